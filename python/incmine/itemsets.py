@@ -1,0 +1,123 @@
+"""A list of itemsets with their counts, held in arrays."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from incmine.batch import Item, as_transaction
+from incmine.jit import Array
+from incmine.parameters import whole
+from incmine.rows import Rows, offsets_of
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
+
+
+class Itemset(NamedTuple):
+    items: tuple[Item, ...]
+    count: int  # type: ignore[assignment]
+    support: float
+
+
+@dataclass(frozen=True, eq=False)
+class Itemsets:
+    """Itemsets by falling count, then length, then items, with integers before texts.
+
+    `rows` holds positions in `labels`, which is in that same order of items.
+    """
+
+    rows: Rows
+    counts: Array
+    labels: Array
+    n_transactions: int
+    is_exact: bool
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    def __iter__(self) -> Iterator[Itemset]:
+        items = item_tuples(self.rows, self.labels)
+        return map(Itemset, items, self.counts.tolist(), self.supports.tolist())
+
+    def __repr__(self) -> str:
+        kind = "" if self.is_exact else "approximate "
+        return f"<{len(self):,} {kind}itemsets over {self.n_transactions:,} transactions>"
+
+    @property
+    def supports(self) -> Array:
+        return self.counts / max(self.n_transactions, 1)
+
+    def top(self, k: int) -> "Itemsets":
+        """The k itemsets with the largest counts."""
+        return self.take(np.arange(min(whole("k", k, least=0), len(self))))
+
+    def filter(
+        self,
+        *,
+        containing: Iterable[Item] = (),
+        min_length: int = 1,
+        max_length: int | None = None,
+    ) -> "Itemsets":
+        """The itemsets that hold every item of `containing` and have a length in this range."""
+        lengths = self.rows.lengths()
+        keep = holds_all(self.rows, self.labels, containing)
+        keep &= lengths >= whole("min_length", min_length)
+        if max_length is not None:
+            keep &= lengths <= whole("max_length", max_length)
+        return self.take(np.flatnonzero(keep))
+
+    def take(self, positions: Array) -> "Itemsets":
+        return replace(self, rows=self.rows.take(positions), counts=self.counts[positions])
+
+    def to_dict(self) -> dict[frozenset[Item], int]:
+        itemsets = map(frozenset, item_tuples(self.rows, self.labels))
+        return dict(zip(itemsets, self.counts.tolist(), strict=True))
+
+    def to_arrow(self) -> "pa.Table":
+        """Columns `items`, `count` and `support`. See `item_lists` for the type of the items."""
+        import pyarrow as pa
+
+        items = item_lists(self.rows, self.labels)
+        columns = {"items": items, "count": self.counts, "support": self.supports}
+        return pa.table(columns, metadata=arrow_metadata(self.n_transactions, self.is_exact))
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """mlxtend's columns: `support` and `itemsets`."""
+        import pandas as pd
+
+        itemsets = pd.Series(map(frozenset, item_tuples(self.rows, self.labels)), dtype=object)
+        frame = pd.DataFrame({"support": self.supports, "itemsets": itemsets})
+        frame.attrs = {"n_transactions": self.n_transactions, "is_exact": self.is_exact}
+        return frame
+
+
+def item_tuples(rows: Rows, labels: Array) -> Iterator[tuple[Item, ...]]:
+    items = tuple(labels.astype(object).take(rows.items).tolist())
+    return (items[start:stop] for start, stop in pairwise(rows.offsets.tolist()))
+
+
+def item_lists(rows: Rows, labels: Array) -> "pa.Array":
+    """Arrow lists of int64 or, if any label is no such integer, of every item as a text."""
+    import pyarrow as pa
+
+    if labels.dtype == np.int64:
+        names = pa.array(labels)
+    else:
+        names = pa.array([str(label) for label in labels], pa.string())
+    return pa.ListArray.from_arrays(pa.array(rows.offsets, pa.int32()), names.take(rows.items))
+
+
+def arrow_metadata(n_transactions: int, is_exact: bool) -> dict[str, str]:
+    return {"n_transactions": str(n_transactions), "is_exact": str(is_exact).lower()}
+
+
+def holds_all(rows: Rows, labels: Array, items: Iterable[Item]) -> Array:
+    """For each row, whether it holds every one of `items`."""
+    wanted = set(as_transaction(items))
+    is_wanted = np.array([label in wanted for label in labels.tolist()], bool)
+    hits = offsets_of(is_wanted.take(rows.items))[rows.offsets]
+    return hits[1:] - hits[:-1] == len(wanted)

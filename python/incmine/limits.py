@@ -1,0 +1,46 @@
+"""What ends a long computation early: the memory limit and cancellation."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import NamedTuple
+
+from incmine.errors import MemoryLimitError
+
+_poll: ContextVar[Callable[[], None] | None] = ContextVar("poll", default=None)
+
+
+class Budget(NamedTuple):
+    """The memory that one step may use, and what to say when it needs more."""
+
+    limit: int
+    min_count: int
+    held: int = 0  # bytes that are in use before the step begins
+    advice: str = "Raise the support or set a maximum length"
+
+    def check(self, nbytes: int) -> None:
+        if self.held + nbytes > self.limit:
+            raise MemoryLimitError(
+                f"the memory limit of {self.limit / 2**20:,.4g} MiB is too small at a count "
+                f"threshold of {self.min_count:,}. {self.advice}, or raise the memory limit "
+                "(memory_limit, --memory-limit)."
+            )
+
+
+@contextmanager
+def cancellable(poll: Callable[[], None]) -> Iterator[None]:
+    """Have this thread's mining call `poll` many times a second; it cancels by raising.
+
+    A cancelled miner has lost nothing, just as after a `MemoryLimitError`.
+    """
+    token = _poll.set(poll)
+    try:
+        yield
+    finally:
+        _poll.reset(token)
+
+
+def poll_cancel() -> None:
+    """Called between the bursts of a kernel, where Ctrl-C is also noticed."""
+    if poll := _poll.get():
+        poll()

@@ -1,0 +1,199 @@
+"""What every miner does in the same way: taking input, reporting, saving and loading."""
+
+import inspect
+import io
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, BinaryIO, ClassVar
+
+from incmine.batch import Batch, Item, as_transaction
+from incmine.errors import CheckpointError, ParameterError
+from incmine.files import replacing
+from incmine.jit import Array
+from incmine.miners import miner_class
+from incmine.parameters import byte_size, whole
+from incmine.result import Result
+from incmine.search import Counted
+from incmine.snapshot import State, read_state, write_state
+from incmine.sources import batches
+from incmine.vocabulary import Vocabulary
+
+
+class Miner(ABC):
+    """A miner of the frequent itemsets in a sliding window.
+
+    A subclass stores each constructor argument under its own name, and holds items as the keys of
+    `_vocabulary`. When a step fails, it keeps every transaction that `_n_taken` counts.
+    """
+
+    is_exact: ClassVar[bool] = True
+
+    def __init__(self, max_length: int | None, memory_limit: int | str) -> None:
+        self.max_length = None if max_length is None else whole("max_length", max_length)
+        self.memory_limit = memory_limit
+        self._vocabulary = Vocabulary()
+        self._n_taken = 0
+        self._loose: list[list[Item]] = []  # from `learn_one`, until a batch is worth making
+
+    @property
+    def memory_limit(self) -> int:
+        """The most bytes that learning or reading may use. It can be changed at any time."""
+        return self._memory_limit
+
+    @memory_limit.setter
+    def memory_limit(self, limit: int | str) -> None:
+        self._memory_limit = byte_size("memory_limit", limit)
+
+    @property
+    def n_seen(self) -> int:
+        """The number of transactions taken so far. After a failure, go on from here."""
+        return self._n_taken + len(self._loose)
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """The constructor's arguments."""
+        return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
+
+    @property
+    @abstractmethod
+    def nbytes(self) -> int:
+        """The memory that the miner holds between slides."""
+
+    def __repr__(self) -> str:
+        arguments = ", ".join(f"{name}={value!r}" for name, value in self.parameters.items())
+        return f"{type(self).__name__}({arguments})"
+
+    def learn_one(self, transaction: Iterable[Item]) -> None:
+        """Take one transaction: a collection of integers and texts."""
+        self._loose.append(as_transaction(transaction))
+        if len(self._loose) >= self._room():
+            self._take_loose()
+
+    def learn_many(self, transactions: Any) -> None:
+        """Take lists, a generator, Arrow data, a data frame or what `read_transactions` gives."""
+        for _ in self.steps(transactions):
+            pass
+
+    def steps(self, transactions: Any) -> Iterator[None]:
+        """Learn, and pause after every slide, where the caller may read or save the miner."""
+        self._take_loose()
+        for batch in batches(transactions, self._room):
+            yield from self._learn(batch)
+
+    def slides(self, transactions: Any) -> Iterator[Result]:
+        """Learn, and yield the result after every slide and after an unfinished last segment."""
+        reported = self.n_seen
+        for _ in self.steps(transactions):
+            result = self.result()
+            reported = self.n_seen
+            yield result
+        if self.n_seen > reported:
+            yield self.result()
+
+    @abstractmethod
+    def end_segment(self) -> None:
+        """End the current segment now, however many transactions it has."""
+
+    @abstractmethod
+    def result(self) -> Result:
+        """The frequent itemsets of the window, with every transaction taken so far."""
+
+    def save(self, path: str | os.PathLike[str], notes: Any = None) -> None:
+        """Write the miner for `incmine.load`, atomically. `notes` is any JSON value to keep."""
+        with replacing(path) as file:
+            self._write(file, notes)
+
+    def to_bytes(self) -> bytes:
+        """What `save` writes, for `incmine.from_bytes`."""
+        file = io.BytesIO()
+        self._write(file, None)
+        return file.getvalue()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return from_bytes, (self.to_bytes(),)
+
+    @abstractmethod
+    def _room(self) -> int:
+        """How many more transactions bring the next slide."""
+
+    @abstractmethod
+    def _learn(self, batch: Batch) -> Iterator[None]:
+        """Take the batch, add to `_n_taken` as it goes, and yield after every slide."""
+
+    @abstractmethod
+    def _keys_in_use(self) -> Iterable[Array]:
+        """Arrays that hold every key which the miner still needs."""
+
+    @abstractmethod
+    def _state(self) -> State:
+        """All that the subclass must store, beside its parameters."""
+
+    @abstractmethod
+    def _restore(self, state: State) -> None:
+        """Undo `_state`, on a new miner with the same parameters."""
+
+    def _take_loose(self) -> None:
+        """Learn what `learn_one` has put aside. Every read begins with this."""
+        if self._loose:
+            before = self._n_taken
+            try:
+                for _ in self._learn(Batch.from_lists(self._loose)):
+                    pass
+            finally:
+                del self._loose[: self._n_taken - before]
+
+    def _result(self, frequent: Counted, n_transactions: int, min_count: int) -> Result:
+        """A result over the newest `n_transactions`, from closed itemsets in keys."""
+        rows, labels = self._vocabulary.decode(frequent.itemsets)
+        return Result(
+            Counted(rows, frequent.counts),
+            labels,
+            self._n_taken - n_transactions,
+            self._n_taken,
+            min_count,
+            self.max_length,
+            self.is_exact,
+            self.memory_limit,
+        )
+
+    def _write(self, file: BinaryIO, notes: Any) -> None:
+        self._vocabulary.sweep(self._keys_in_use, now=True)
+        common = {
+            "miner": type(self).__name__,
+            "parameters": self.parameters,
+            "n_taken": self._n_taken,
+            "loose": self._loose,
+            "labels": list(self._vocabulary.labels.items()),
+            "notes": notes,
+        }
+        write_state(file, common | self._state())
+
+
+def load(path: str | os.PathLike[str]) -> Miner:
+    """The miner that `save` wrote. It goes on exactly where that one stood."""
+    return load_with_notes(path)[0]
+
+
+def load_with_notes(path: str | os.PathLike[str]) -> tuple[Miner, Any]:
+    """The miner that `save` wrote, and the notes saved with it."""
+    with Path(path).open("rb") as file:
+        return _read(file, os.fspath(path))
+
+
+def from_bytes(data: bytes) -> Miner:
+    """The miner that `to_bytes` stored."""
+    return _read(io.BytesIO(data), "the snapshot")[0]
+
+
+def _read(file: BinaryIO, name: str) -> tuple[Miner, Any]:
+    state = read_state(file, name)
+    try:
+        miner = miner_class(state["miner"])(**state["parameters"])
+        miner._n_taken, miner._loose = state["n_taken"], state["loose"]
+        miner._vocabulary = Vocabulary(state["labels"])
+        miner._restore(state)
+        return miner, state["notes"]
+    except (KeyError, TypeError, ParameterError) as error:
+        raise CheckpointError(f"{name} is not a miner that this release knows ({error})") from None

@@ -1,0 +1,132 @@
+"""IncMine (Cheng, Ke and Ng 2008), as chapter 4 of Quadrana's thesis describes it."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from incmine.batch import Item
+from incmine.itemsets import item_tuples
+from incmine.jit import Array
+from incmine.miners.segmented import SegmentMiner
+from incmine.parameters import DEFAULT_MEMORY_LIMIT, count_threshold, share
+from incmine.rows import Rows, sort_rows
+from incmine.search import NOTHING, Counted, closed_itemsets, merge, within_length
+from incmine.search.layout import History
+from incmine.snapshot import State
+
+
+class Table(NamedTuple):
+    """The semi-FCIs of a window, by the falling sum of their vectors."""
+
+    semi_fcis: Counted
+    vectors: Array  # int32 [semi-FCI, segment], newest first
+    sizes: tuple[int, ...]
+
+    @property
+    def nbytes(self) -> int:
+        return self.semi_fcis.nbytes + self.vectors.nbytes
+
+    def keys(self) -> Iterable[Array]:
+        return (self.semi_fcis.itemsets.items,)
+
+    def state(self) -> State:
+        return self.semi_fcis.itemsets._asdict() | {"vectors": self.vectors, "sizes": self.sizes}
+
+
+class IncMine(SegmentMiner[Table]):
+    """Approximate frequent closed itemsets of a sliding window, kept without its transactions.
+
+    No reported count is above the true one, and every reported itemset is truly frequent.
+
+    Args:
+        min_support: σ, the share of the window that makes an itemset frequent.
+        relaxation_rate: r. An itemset is followed once it reaches r × σ in a segment.
+        segment_length: The transactions in a segment.
+        window_size: w, the segments in the window.
+        max_length: If given, only itemsets of at most this many items exist.
+        memory_limit: In bytes, or a text such as "4G".
+
+    >>> miner = IncMine(min_support=0.5, segment_length=2, window_size=2)
+    >>> miner.learn_many([["tea"], ["tea", "jam"], ["tea", "jam"], ["egg"]])
+    >>> miner.result().count(["jam", "tea"])
+    2
+    """
+
+    is_exact = False
+
+    def __init__(
+        self,
+        min_support: float = 0.1,
+        relaxation_rate: float = 0.5,
+        segment_length: int = 1000,
+        window_size: int = 10,
+        max_length: int | None = None,
+        *,
+        memory_limit: int | str = DEFAULT_MEMORY_LIMIT,
+    ) -> None:
+        empty = Table(NOTHING, np.zeros((0, 0), np.int32), ())
+        super().__init__(empty, segment_length, window_size, max_length, memory_limit)
+        self._support = share("min_support", min_support)
+        self._rate = share("relaxation_rate", relaxation_rate, zero=True)
+        self.min_support, self.relaxation_rate = float(min_support), float(relaxation_rate)
+
+    @property
+    def nbytes(self) -> int:
+        return super().nbytes + self._before.nbytes
+
+    def semi_fcis(self) -> dict[frozenset[Item], tuple[int, ...]]:
+        """Each semi-FCI with its w counts, newest first; in output order, by their sums."""
+        table = self._window_with_tail()
+        budget = self._budget(int(self._minsup(table.sizes or (0,))[0]))
+        itemsets, sources = within_length(table.semi_fcis, self.max_length, budget)
+        budget.check(len(sources) * (400 + 8 * self.window_size) + 8 * itemsets.nbytes)
+        rows, labels = self._vocabulary.decode(itemsets)
+        rows, order = sort_rows(rows, table.semi_fcis.counts[sources])
+        padding = [0] * (self.window_size - len(table.sizes))
+        vectors = (tuple(vector + padding) for vector in table.vectors[sources[order]].tolist())
+        return dict(zip(map(frozenset, item_tuples(rows, labels)), vectors, strict=True))
+
+    def _slide(self, window: Table, segment: Rows) -> Table:
+        sizes = (segment.n_rows, *window.sizes)[: self.window_size]
+        minsup = self._minsup(sizes)
+        budget = self._budget(int(minsup[0]))
+        summary = closed_itemsets(segment, self.max_length, budget)
+        if len(sizes) == 1:
+            return Table(summary, summary.counts.astype(np.int32).reshape(-1, 1), sizes)
+        history = History(window.vectors, minsup)
+        merged = merge(window.semi_fcis.itemsets, history, summary, self.max_length, budget)
+        return Table(*merged, sizes)
+
+    def _minsup(self, sizes: tuple[int, ...]) -> Array:
+        return progressive_minsup(self._support, self._rate, self.window_size, sizes)
+
+    def _min_count(self, n_transactions: int) -> int:
+        return count_threshold(self._support, n_transactions)
+
+    def _frequent(self, window: Table, min_count: int) -> Counted:
+        return window.semi_fcis.reaching(min_count)
+
+    def _load_window(self, state: State) -> Table:
+        itemsets, vectors = Rows(state["offsets"], state["items"]), state["vectors"]
+        return Table(Counted(itemsets, vectors.sum(1, np.int64)), vectors, tuple(state["sizes"]))
+
+
+@lru_cache(maxsize=16)
+def progressive_minsup(
+    support: Fraction, rate: Fraction, window_size: int, sizes: tuple[int, ...]
+) -> Array:
+    """minsup(k) for k = 1, 2, ..., over segments of these sizes, newest first.
+
+    Unlike in the paper, an empty segment does not raise the share, so that a quiet night does
+    not erase history.
+    """
+    first, step = support * rate, support * (1 - rate) / window_size
+    thresholds, n_transactions, n_filled = [], 0, 0
+    for size in sizes:
+        n_transactions += size
+        n_filled += size > 0
+        thresholds.append(count_threshold(first + step * max(n_filled - 1, 0), n_transactions))
+    return np.array(thresholds, np.int64)

@@ -1,0 +1,111 @@
+"""Questions about itemsets, all answered by one depth-first search over rows.
+
+With a `max_length`, a row may be longer than the limit. It then stands for its subsets within the
+limit: each of those has the count of the first row that holds it.
+"""
+
+from math import comb
+from typing import NamedTuple
+
+import numpy as np
+
+from incmine.jit import Array
+from incmine.limits import Budget
+from incmine.rows import NO_ROWS, Rows, concat, falling_order
+from incmine.search.history import surviving_sums, surviving_vectors
+from incmine.search.layout import ALL, MAXIMAL, History
+from incmine.search.run import Found, search
+
+_ZERO = np.zeros(1, np.int64)
+
+
+class Counted(NamedTuple):
+    """Itemsets by falling count."""
+
+    itemsets: Rows
+    counts: Array
+
+    @classmethod
+    def ordered(cls, itemsets: Rows, counts: Array) -> "Counted":
+        order = falling_order(counts)
+        return cls(itemsets.take(order), counts[order])
+
+    @property
+    def nbytes(self) -> int:
+        return self.itemsets.nbytes + self.counts.nbytes
+
+    def reaching(self, min_count: int) -> "Counted":
+        n = int(np.count_nonzero(self.counts >= min_count))
+        return Counted(self.itemsets.head(n), self.counts[:n])
+
+
+NOTHING = Counted(NO_ROWS, NO_ROWS.items)
+
+
+def closed_itemsets(transactions: Rows, max_length: int | None, budget: Budget) -> Counted:
+    """The closed itemsets whose count reaches `budget.min_count`."""
+    found = search(transactions, budget, min_rows=budget.min_count, max_length=max_length)
+    return Counted.ordered(found.itemsets, found.n_rows)
+
+
+def merge(
+    table: Rows, history: History, summary: Counted, max_length: int | None, budget: Budget
+) -> tuple[Counted, Array]:
+    """IncMine's update: the semi-FCIs after a slide, by the sums of their vectors, and those.
+
+    Each is an intersection of old semi-FCIs and of closed sets of the new segment. The first old
+    row that holds it gives its history, and the first new row its count.
+    """
+    olds = np.arange(table.n_rows + 1)
+    weights = np.concatenate((surviving_sums(history, olds, np.zeros_like(olds)), summary.counts))
+    rows = concat((table, summary.itemsets))
+    found = search(rows, budget, max_length=max_length, weights=weights, history=history)
+    budget.check(2 * found.itemsets.nbytes + 4 * len(found.old) * len(history.minsup))
+    counts = weights[found.new]
+    sums = surviving_sums(history, found.old, counts)
+    order = falling_order(sums)
+    sums = sums[order]
+    vectors = surviving_vectors(history, found.old[order], counts[order], sums)
+    return Counted(found.itemsets.take(order), sums), vectors
+
+
+def subsets(
+    closed: Counted, min_length: int, max_length: int | None, budget: Budget
+) -> tuple[Rows, Array]:
+    """Every subset of the rows with a length in this range, and the first row that holds each."""
+    longest = int(closed.itemsets.lengths().max(initial=0))
+    at_least = 0
+    for length in range(min_length, min(longest, max_length or longest) + 1):
+        at_least += comb(longest, length) * 8 * (length + 2)
+        budget.check(at_least)
+    found = _search_counted(closed, budget, ALL, min_length, max_length)
+    return found.itemsets, found.new - 1
+
+
+def within_length(closed: Counted, max_length: int | None, budget: Budget) -> tuple[Rows, Array]:
+    """Replace the rows that are too long by what they stand for; also give each one's old row."""
+    lengths = closed.itemsets.lengths()
+    if max_length is None or lengths.max(initial=0) <= max_length:
+        return closed.itemsets, np.arange(len(lengths))
+    short, long = np.flatnonzero(lengths < max_length), np.flatnonzero(lengths >= max_length)
+    long_rows = Counted(closed.itemsets.take(long), closed.counts[long])
+    parts, sources = subsets(long_rows, max_length, max_length, budget)
+    return concat((closed.itemsets.take(short), parts)), np.concatenate((short, long[sources]))
+
+
+def maximal_rows(closed: Counted, budget: Budget) -> Array:
+    """The positions of the rows that no other row holds."""
+    return _search_counted(closed, budget, MAXIMAL, 1, None).new - 1
+
+
+def _search_counted(
+    closed: Counted, budget: Budget, report: int, min_length: int, max_length: int | None
+) -> Found:
+    return search(
+        closed.itemsets,
+        budget,
+        report=report,
+        min_length=min_length,
+        max_length=max_length,
+        weights=np.concatenate((_ZERO, closed.counts)),
+    )

@@ -1,0 +1,197 @@
+"""Run a search: rank the items, share the walk among threads, and keep within the budget."""
+
+import os
+import sys
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
+from typing import NamedTuple
+
+import numba
+import numpy as np
+
+from incmine.jit import Array, kernel
+from incmine.limits import Budget, poll_cancel
+from incmine.rows import NO_ROWS, Rows, concat, distinct_rows, falling_order, number
+from incmine.search.layout import (
+    ALL,
+    CLOSED,
+    DONE,
+    FULL_ARRAY,
+    PAUSED,
+    History,
+    Problem,
+    Workspace,
+    new_workspace,
+)
+from incmine.search.walk import walk
+
+N_THREADS = min(numba.config.NUMBA_NUM_THREADS, 8)  # type: ignore[attr-defined]
+SOLO_EFFORT = 100_000  # about 0.2 ms: a shorter search is not worth waking a thread for
+BURST_EFFORT = 10_000_000  # about 20 ms between looks at Ctrl-C
+_OUTPUT_COPIES = 3  # found items are widened to 8 bytes, then sorted into a second array
+_NO_HISTORY = History(np.zeros((0, 0), np.int32), NO_ROWS.items)
+
+
+class Found(NamedTuple):
+    """Itemsets in no order, with their rows as `Problem` describes them."""
+
+    itemsets: Rows
+    n_rows: Array
+    old: Array
+    new: Array
+
+
+def search(
+    rows: Rows,
+    budget: Budget,
+    *,
+    report: int = CLOSED,
+    min_rows: int = 1,
+    min_length: int = 1,
+    max_length: int | None = None,
+    weights: Array = NO_ROWS.items,
+    history: History = _NO_HISTORY,
+) -> Found:
+    """Solve the `Problem` with these fields. The rows that `history` has vectors for are old."""
+    offsets, ranks, items, longest = _rank(rows.offsets, *number(rows.items), min_rows)
+    if not len(items):
+        return Found(NO_ROWS, *[NO_ROWS.items] * 3)
+    is_limited = max_length is not None and max_length < longest
+    problem = Problem(
+        offsets,
+        ranks,
+        weights,
+        len(history.vectors),
+        history,
+        min_rows,
+        min_length,
+        max_length if max_length and is_limited else sys.maxsize,
+        is_limited,
+        report,
+        np.zeros(len(items), np.int64),
+    )
+    parts = [_collect(work, items) for work in _Team(problem, longest, budget).run()]
+    itemsets, *columns = zip(*parts, strict=True)
+    found = Found(concat(itemsets), *map(np.concatenate, columns))
+    if is_limited and report != ALL:
+        once = distinct_rows(found.itemsets, found.n_rows)
+        return Found(found.itemsets.take(once), *(column[once] for column in found[1:]))
+    return found
+
+
+@kernel
+def _rank(
+    offsets: Array, codes: Array, distinct: Array, min_rows: int
+) -> tuple[Array, Array, Array, int]:
+    """Rewrite numbered rows in ranks, the rarest item first, without repeats and rare items.
+
+    Also gives the item of each rank, and the length of the longest row. Overwrites `codes`.
+    """
+    spare = len(distinct)  # the code of a repeat
+    counts, last_row = np.zeros(spare + 1, np.int64), np.zeros(spare + 1, np.int64)
+    for row in range(1, len(offsets)):
+        for at in range(np.uint64(offsets[row - 1]), np.uint64(offsets[row])):
+            code = codes[at]
+            if last_row[code] == row:
+                codes[at] = spare
+            else:
+                last_row[code] = row
+                counts[code] += 1
+    n_items = 0
+    frequent, frequent_counts = np.empty(spare, np.int64), np.empty(spare, np.int64)
+    for code in range(spare):
+        frequent[n_items], frequent_counts[n_items] = code, counts[code]
+        n_items += counts[code] >= min_rows
+    items, ranks = np.empty(n_items, np.int64), np.zeros(spare + 1, np.int64)
+    for i, at in enumerate(falling_order(frequent_counts[:n_items])):
+        ranks[frequent[at]] = n_items - i  # the rank plus 1
+        items[n_items - i - 1] = distinct[frequent[at]]
+
+    ends, size, longest = np.zeros(len(offsets), np.int64), 0, 0
+    for row in range(1, len(offsets)):
+        for at in range(np.uint64(offsets[row - 1]), np.uint64(offsets[row])):
+            rank = ranks[codes[at]]
+            codes[np.uint64(size)] = rank - 1
+            size += rank > 0
+        ends[row] = size
+        longest = max(longest, size - ends[row - 1])
+    return ends, codes[:size], items, longest
+
+
+def _collect(work: Workspace, items: Array) -> Found:
+    _, _, n_found, n_found_items, _ = work.state.item()
+    found = work.found[:n_found]
+    offsets = np.concatenate((NO_ROWS.offsets, found["end"]))
+    itemsets = Rows(offsets, items.take(work.found_items[:n_found_items]))
+    return Found(itemsets, found["n_rows"], found["old"], found["new"])
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(N_THREADS, thread_name_prefix="incmine")
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
+class _Team:
+    """The calling thread and its helpers. Each claims branches of the root until none is left."""
+
+    def __init__(self, problem: Problem, longest: int, budget: Budget) -> None:
+        self.problem, self.longest, self.budget = problem, longest, budget
+        self.workspaces: dict[int, Workspace] = {}
+        self.has_failed = False
+
+    def run(self) -> list[Workspace]:
+        if not self._burst(1, SOLO_EFFORT):
+            helpers = [_pool().submit(self._finish, n) for n in range(2, N_THREADS + 1)]
+            try:
+                self._finish(1)
+                for helper in helpers:
+                    while not helper.cancel() and not _ends_soon(helper):
+                        poll_cancel()
+            except BaseException:
+                self.has_failed = True
+                raise
+            for helper in helpers:
+                if not helper.cancelled():
+                    helper.result()
+        return list(self.workspaces.values())
+
+    def _finish(self, thread: int) -> None:
+        try:
+            while not self.has_failed and not self._burst(thread, BURST_EFFORT):
+                poll_cancel()
+        except BaseException:
+            self.has_failed = True
+            raise
+
+    def _burst(self, thread: int, effort: int) -> bool:
+        """Walk for a while, and make room if the kernel asks. True when the thread is done."""
+        if thread not in self.workspaces:
+            self.workspaces[thread] = new_workspace(self.problem, self.longest, thread)
+        work = self.workspaces[thread]
+        status = walk(self.problem, work, effort)
+        if status not in (DONE, PAUSED):
+            full = getattr(work, FULL_ARRAY[status])
+            self.budget.check(self._nbytes() + 2 * full.nbytes)
+            grown = np.empty(2 * len(full), full.dtype)
+            grown.view(np.uint8)[: full.nbytes] = full.view(np.uint8)
+            self.workspaces[thread] = work._replace(**{FULL_ARRAY[status]: grown})
+        return status == DONE
+
+    def _nbytes(self) -> int:
+        return sum(
+            sum(array.nbytes for array in work)
+            + _OUTPUT_COPIES * (work.found.nbytes + 2 * work.found_items.nbytes) // 2
+            for work in list(self.workspaces.values())
+        )
+
+
+def _ends_soon(helper: Future[None]) -> bool:
+    try:
+        helper.exception(timeout=0.02)
+    except TimeoutError:
+        return False
+    return True

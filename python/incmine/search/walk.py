@@ -1,0 +1,185 @@
+"""The depth-first walk over itemsets.
+
+A node is an itemset with the rows that hold it. It takes in every item that all of those rows
+share, as CHARM's tidset properties allow, and branches on the items that rank after the one that
+led to it. If it would take in an earlier item, that item's branch finds all that lies below, and
+the node is dropped. So each intersection of rows is met once, with no table of found sets.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from incmine.bits import claim
+from incmine.jit import inline, lean_kernel
+from incmine.search.history import surviving
+from incmine.search.layout import (
+    ALL,
+    ARENA_FULL,
+    DONE,
+    EXTENSIONS_FULL,
+    FOUND_FULL,
+    FOUND_ITEMS_FULL,
+    MAXIMAL,
+    PAUSED,
+    Problem,
+    Workspace,
+)
+from incmine.search.project import inherit, project
+from incmine.search.tally import tally_listed, tally_packed
+
+_NODE_EFFORT = 40
+
+
+@lean_kernel
+def walk(problem: Problem, work: Workspace, effort: int) -> int:
+    """Search on for about `effort` steps. A visit that finds an array full is made again later."""
+    state = work.state[0]
+    if work.nodes[0].end == 0:
+        _start(problem, work)
+    state.effort = 0
+    while state.depth >= 0:
+        if state.effort > effort:
+            return PAUSED
+        parent = work.nodes[state.depth]
+        while parent.next < parent.end and not _is_to_visit(problem, work, parent):
+            parent.next += 1
+        if parent.next == parent.end:
+            state.depth -= 1
+            continue
+        node = work.nodes[state.depth + 1]
+        status = _visit(problem, work, parent, node)
+        if status != DONE:
+            return status
+        parent.next += 1
+        state.depth += node.next < node.end
+        state.effort += _NODE_EFFORT
+    return DONE
+
+
+@inline
+def _start(problem: Problem, work: Workspace) -> None:
+    """Set up a parent for the root, whose one extension adds no item and has every row."""
+    n_rows = len(problem.offsets) - 1
+    for at in range(n_rows + 1):
+        work.arena[at] = at - 1
+    parent, everything = work.nodes[0], work.extensions[0]
+    parent.item, parent.end, parent.top = -2, 1, n_rows + 1
+    everything.item, everything.n_rows, everything.place = -1, n_rows, 1
+    everything.old = min(problem.n_old, 1)
+    everything.new = problem.n_old + 1 if problem.n_old < n_rows else 0
+
+
+@inline
+def _is_to_visit(problem: Problem, work: Workspace, parent: Any) -> bool:
+    item, state = work.extensions[np.uint64(parent.next)].item, work.state[0]
+    return item > parent.item and (state.depth != 1 or claim(problem.owners, item, state.thread))
+
+
+@inline
+def _visit(problem: Problem, work: Workspace, parent: Any, node: Any) -> int:
+    """Make `node` from the parent's next extension, report it, and prepare its children."""
+    state, step = work.state[0], work.extensions[np.uint64(parent.next)]
+    if parent.end + len(problem.owners) >= len(work.extensions):
+        return EXTENSIONS_FULL
+    if not inherit(work, parent, step, node):
+        return ARENA_FULL
+    node.item, node.length = step.item, parent.length
+    node.first = node.end = parent.end
+    if step.item >= 0:
+        _add_item(work, node, step.item)
+    if node.stride:
+        tally_packed(problem, work, node)
+    else:
+        tally_listed(problem, work, node)
+
+    is_new = problem.report == ALL or _close(problem, work, parent, node)
+    node.next = node.end
+    if not is_new:
+        return DONE
+    if state.depth < problem.max_length:
+        n_children = child_rows = 0
+        for extension in work.extensions[node.first : node.end]:
+            n_children += extension.item > node.item
+            child_rows += extension.n_rows * (extension.item > node.item)
+        if n_children and node.length + n_children >= problem.min_length:
+            if not project(problem, work, node, n_children, child_rows):
+                return ARENA_FULL
+            node.next = node.first
+    is_mine = state.depth > 0 or state.thread == 1  # every thread visits the root
+    if is_mine and node.length >= problem.min_length and _is_reported(problem, work, node, step):
+        return _report(work, node, step)
+    return DONE
+
+
+@inline
+def _add_item(work: Workspace, node: Any, item: int) -> None:
+    work.itemset[np.uint64(node.length)] = item
+    work.position[np.uint64(item)] = node.length
+    node.length += 1
+
+
+@inline
+def _close(problem: Problem, work: Workspace, parent: Any, node: Any) -> bool:
+    """Take in the items that all the rows share. False if another branch has this node."""
+    end = node.first
+    for extension in work.extensions[node.first : node.end]:
+        if extension.n_rows < node.n_rows:
+            work.extensions[np.uint64(end)] = extension
+            end += 1
+        elif extension.item < node.item and _stands_in(problem, work, parent, node, extension.item):
+            return False
+        else:
+            _add_item(work, node, extension.item)
+    node.end = end
+    return True
+
+
+@inline
+def _stands_in(problem: Problem, work: Workspace, parent: Any, node: Any, earlier: int) -> bool:
+    """Whether the branch of an earlier item, which all the node's rows hold, reaches the node.
+
+    The way there may be longer, and so be cut by a length limit, unless that item picks exactly
+    these rows from the parent's. A limited search therefore can meet a node more than once.
+    """
+    if not problem.is_limited:
+        return True
+    for sibling in work.extensions[parent.first : parent.end]:
+        if sibling.item == earlier:
+            return sibling.n_rows == node.n_rows
+    return False
+
+
+@inline
+def _is_reported(problem: Problem, work: Workspace, node: Any, step: Any) -> bool:
+    if problem.report == MAXIMAL:
+        return node.first == node.end
+    if problem.report == ALL or problem.n_old == 0 or work.state[0].depth == problem.max_length:
+        return True
+    # An extension in fewer rows can still end with the same vector, once histories are cut. No
+    # entry of its vector is above the node's, so an equal sum means an equal vector.
+    count, total = problem.weights[step.new], -1
+    for extension in work.extensions[node.first : node.end]:
+        if problem.weights[np.uint64(extension.new)] == count:
+            if total < 0:
+                total = surviving(problem.history, step.old, count)[1]
+            if surviving(problem.history, extension.old, count)[1] == total:
+                return False
+    return True
+
+
+@inline
+def _report(work: Workspace, node: Any, step: Any) -> int:
+    state = work.state[0]
+    if state.n_found == len(work.found):
+        return FOUND_FULL
+    if state.n_found_items + node.length > len(work.found_items):
+        return FOUND_ITEMS_FULL
+    for i in range(node.length):
+        work.found_items[np.uint64(state.n_found_items + i)] = work.itemset[i]
+    state.n_found_items += node.length
+    found = work.found[np.uint64(state.n_found)]
+    found.end, found.n_rows = state.n_found_items, step.n_rows
+    found.old, found.new = step.old, step.new
+    state.n_found += 1
+    return DONE
