@@ -29,6 +29,7 @@ class Batch:
     offsets: Array
     values: Array
     labels: Array | None = None
+    times: Array | None = None  # by transaction: int64 microseconds since 1970, in UTC
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -36,7 +37,8 @@ class Batch:
     def slice(self, start: int, stop: int | None = None) -> "Batch":
         """Transactions `start` to `stop`, without a copy."""
         end = None if stop is None else stop + 1
-        return Batch(self.offsets[min(start, len(self)) : end], self.values, self.labels)
+        times = None if self.times is None else self.times[start:stop]
+        return Batch(self.offsets[min(start, len(self)) : end], self.values, self.labels, times)
 
     def to_lists(self) -> list[list[Item]]:
         values = self.values[self.offsets[0] : self.offsets[-1]]
@@ -59,6 +61,11 @@ class Batch:
         codes = {item: code for code, item in enumerate(set(items))}
         values = np.fromiter(map(codes.__getitem__, items), np.int32, len(items))
         return cls(offsets.astype(np.int32), values, np.array(list(codes), object))
+
+
+def item_order(item: Item) -> tuple[bool, Item]:
+    """The sort key of every output: integers, then texts."""
+    return isinstance(item, str), item
 
 
 def as_transaction(basket: Iterable[Any]) -> list[Item]:

@@ -71,6 +71,12 @@ def lowest_bit(builder: Any, word: Any) -> Any:
     return builder.cttz(word, ir.IntType(1)(0))
 
 
+@_operation(types.int64)
+def highest_bit(builder: Any, word: Any) -> Any:
+    """The position of the highest set bit; -1 if there is none."""
+    return builder.sub(_WORD(63), builder.ctlz(word, ir.IntType(1)(0)))
+
+
 @_operation(types.boolean)
 def claim(builder: Any, owners: Any, at: Any, owner: Any) -> Any:
     """Atomically set `owners[at]` to `owner` if it is 0. True if `owner` now has it."""
@@ -80,10 +86,13 @@ def claim(builder: Any, owners: Any, at: Any, owner: Any) -> Any:
 
 
 @_operation(types.void)
-def add_overlaps(builder: Any, sums: Any, to: Any, words: Any, at: Any, mask: Any) -> None:
-    """In each lane: `sums[to] += popcount(words[at] & mask)`."""
+def add_overlaps(
+    builder: Any, sums: Any, to: Any, words: Any, at: Any, mask: Any, shift: Any
+) -> None:
+    """In each lane: `sums[to] += popcount(words[at] & mask) << shift`."""
     overlap = builder.and_(_load(builder, words, at), _spread(builder, mask))
-    total = builder.add(_load(builder, sums, to), _popcounts(builder, overlap))
+    counts = builder.shl(_popcounts(builder, overlap), _spread(builder, shift))
+    total = builder.add(_load(builder, sums, to), counts)
     builder.store(total, _lanes(builder, sums, to), align=8)
 
 
@@ -105,6 +114,15 @@ def lanes_reaching(builder: Any, values: Any, at: Any, least: Any) -> Any:
     """A word with bit i set where `values[at + i] >= least`."""
     reached = builder.icmp_signed(">=", _load(builder, values, at), _spread(builder, least))
     return builder.zext(builder.bitcast(reached, ir.IntType(LANES)), _WORD)
+
+
+@_operation(types.void)
+def copy_tagged(builder: Any, target: Any, to: Any, source: Any, at: Any, tag: Any) -> None:
+    """In each lane: `target[to] = tag | source[at]`, from a source of uint32."""
+    narrow = ir.VectorType(ir.IntType(32), LANES).as_pointer()
+    values = builder.load(builder.bitcast(builder.gep(source, [at]), narrow), align=4)
+    tagged = builder.or_(builder.zext(values, _VECTOR), _spread(builder, tag))
+    builder.store(tagged, _lanes(builder, target, to), align=8)
 
 
 @_operation(types.void)

@@ -10,7 +10,7 @@ import numpy as np
 from incmine.batch import Item, as_transaction
 from incmine.jit import Array
 from incmine.parameters import whole
-from incmine.rows import Rows, offsets_of
+from incmine.rows import Rows, concat, find_rows, offsets_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -69,6 +69,13 @@ class Itemsets:
         if max_length is not None:
             keep &= lengths <= whole("max_length", max_length)
         return self.take(np.flatnonzero(keep))
+
+    def positions_in(self, other: "Itemsets") -> Array:
+        """Where each itemset stands in `other`, or -1. The two may come from different miners."""
+        codes = {label: code for code, label in enumerate(other.labels.tolist())}
+        recoded = np.array([codes.get(label, -1) for label in self.labels.tolist()], np.int64)
+        mine = Rows(self.rows.offsets, recoded.take(self.rows.items))
+        return find_rows(*concat((mine, other.rows)), len(self))
 
     def take(self, positions: Array) -> "Itemsets":
         return replace(self, rows=self.rows.take(positions), counts=self.counts[positions])

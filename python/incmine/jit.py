@@ -16,20 +16,25 @@ Array = np.ndarray[Any, np.dtype[Any]]
 _F = TypeVar("_F", bound=Callable[..., Any])
 
 
+def _compile(function: _F, **options: Any) -> _F:
+    return cast(_F, njit(error_model="numpy", **options)(function))
+
+
 def kernel(function: _F) -> _F:
     """Compile a function that Python calls. It runs without the GIL and is cached on disk."""
-    return cast(_F, njit(cache=True, nogil=True, error_model="numpy")(function))
+    return _compile(function, cache=True, nogil=True)
 
 
 def lean_kernel(function: _F) -> _F:
     """A `kernel` that neither makes nor returns arrays, and so counts no references."""
-    return cast(_F, njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function))
+    return _compile(function, cache=True, nogil=True, _nrt=False)
 
 
 def inline(function: _F) -> _F:
     """Compile a step that only kernels call. Like a `lean_kernel`, it makes no arrays."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    return cast(_F, njit(forceinline=True, error_model="numpy", **options)(function))
+    return _compile(
+        function, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False
+    )
 
 
 class _CompileNotice(event.Listener):

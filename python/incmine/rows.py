@@ -203,6 +203,28 @@ def distinct_rows(rows: Rows, counts: Array) -> Array:
 
 
 @kernel
+def find_rows(offsets: Array, items: Array, n_wanted: int) -> Array:
+    """Where each of the first `n_wanted` rows stands among the others, or -1. Rows are sorted."""
+    n_rows, size = len(offsets) - 1, 2
+    while size < 2 * (n_rows - n_wanted):
+        size *= 2
+    slots, found = np.zeros(size, np.int64), np.empty(n_wanted, np.int64)  # a row plus 1
+    for row in range(n_rows - 1, -1, -1):
+        digest = np.uint64(0)
+        for item in items[offsets[row] : offsets[row + 1]]:
+            digest = (digest + np.uint64(item + 1)) * _GOLDEN
+            digest ^= digest >> np.uint64(32)
+        slot = int(np.int64(digest)) & (size - 1)
+        while slots[slot] and _compare(offsets, items, row, slots[slot] - 1):
+            slot = (slot + 1) & (size - 1)
+        if row >= n_wanted:
+            slots[slot] = row + 1
+        else:
+            found[row] = max(slots[slot] - 1 - n_wanted, -1)
+    return found
+
+
+@kernel
 def _differs_from_previous(offsets: Array, items: Array) -> Array:
     differs = np.empty(len(offsets) - 1, np.bool_)
     for row in range(len(differs)):

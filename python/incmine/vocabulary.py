@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from incmine.batch import Batch, Item
+from incmine.batch import Batch, Item, item_order
 from incmine.jit import Array
 from incmine.rows import NO_ROWS, Rows, number
 
@@ -61,7 +61,7 @@ class Vocabulary:
             labels, order = keys, keys.argsort()
         else:
             items = [self.labels.get(key, key) for key in keys.tolist()]
-            sort_keys = [(isinstance(item, str), item) for item in items]
+            sort_keys = list(map(item_order, items))
             labels = np.array(items, object)
             order = np.array(sorted(range(len(items)), key=sort_keys.__getitem__))
         ranks = np.empty(len(order), np.int64)

@@ -13,8 +13,7 @@ from incmine.jit import Array
 from incmine.miners.segmented import SegmentMiner
 from incmine.parameters import DEFAULT_MEMORY_LIMIT, count_threshold, share
 from incmine.rows import Rows, sort_rows
-from incmine.search import NOTHING, Counted, closed_itemsets, merge, within_length
-from incmine.search.layout import History
+from incmine.search import NOTHING, Counted, merge, within_length
 from incmine.snapshot import State
 
 
@@ -93,11 +92,8 @@ class IncMine(SegmentMiner[Table]):
         sizes = (segment.n_rows, *window.sizes)[: self.window_size]
         minsup = self._minsup(sizes)
         budget = self._budget(int(minsup[0]))
-        summary = closed_itemsets(segment, self.max_length, budget)
-        if len(sizes) == 1:
-            return Table(summary, summary.counts.astype(np.int32).reshape(-1, 1), sizes)
-        history = History(window.vectors, minsup)
-        merged = merge(window.semi_fcis.itemsets, history, summary, self.max_length, budget)
+        itemsets, vectors = window.semi_fcis.itemsets, window.vectors
+        merged = merge(itemsets, vectors, segment, minsup, self.max_length, budget)
         return Table(*merged, sizes)
 
     def _minsup(self, sizes: tuple[int, ...]) -> Array:

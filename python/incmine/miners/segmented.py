@@ -110,7 +110,9 @@ class SegmentMiner(Miner, Generic[W]):
         self._pending.append(rows)
         self._n_pending += len(part)
         self._n_taken += len(part)
-        while len(self._pending) > 1 and self._pending[-2].nbytes <= self._pending[-1].nbytes < 2**20:
+        while (
+            len(self._pending) > 1 and self._pending[-2].nbytes <= self._pending[-1].nbytes < 2**20
+        ):
             self._pending[-2:] = [concat(self._pending[-2:])]  # many small parts become few
 
     def _end_segment(self) -> None:

@@ -12,11 +12,9 @@ import numpy as np
 from incmine.jit import Array
 from incmine.limits import Budget
 from incmine.rows import NO_ROWS, Rows, concat, falling_order
-from incmine.search.history import surviving_sums, surviving_vectors
+from incmine.search.history import new_vectors, order_history
 from incmine.search.layout import ALL, MAXIMAL, History
 from incmine.search.run import Found, search
-
-_ZERO = np.zeros(1, np.int64)
 
 
 class Counted(NamedTuple):
@@ -45,27 +43,33 @@ NOTHING = Counted(NO_ROWS, NO_ROWS.items)
 def closed_itemsets(transactions: Rows, max_length: int | None, budget: Budget) -> Counted:
     """The closed itemsets whose count reaches `budget.min_count`."""
     found = search(transactions, budget, min_rows=budget.min_count, max_length=max_length)
-    return Counted.ordered(found.itemsets, found.n_rows)
+    return Counted.ordered(found.itemsets, found.counts)
 
 
 def merge(
-    table: Rows, history: History, summary: Counted, max_length: int | None, budget: Budget
+    table: Rows,
+    vectors: Array,
+    segment: Rows | Counted,
+    minsup: Array,
+    max_length: int | None,
+    budget: Budget,
 ) -> tuple[Counted, Array]:
     """IncMine's update: the semi-FCIs after a slide, by the sums of their vectors, and those.
 
-    Each is an intersection of old semi-FCIs and of closed sets of the new segment. The first old
-    row that holds it gives its history, and the first new row its count.
+    Each is an intersection of old semi-FCIs and of closed sets of the new segment. The segment
+    may be given by those sets; given by its transactions, it is mined in the same search.
     """
-    olds = np.arange(table.n_rows + 1)
-    weights = np.concatenate((surviving_sums(history, olds, np.zeros_like(olds)), summary.counts))
-    rows = concat((table, summary.itemsets))
-    found = search(rows, budget, max_length=max_length, weights=weights, history=history)
-    budget.check(2 * found.itemsets.nbytes + 4 * len(found.old) * len(history.minsup))
-    counts = weights[found.new]
-    sums = surviving_sums(history, found.old, counts)
-    order = falling_order(sums)
-    sums = sums[order]
-    vectors = surviving_vectors(history, found.old[order], counts[order], sums)
+    if isinstance(segment, Counted):
+        new, counts, min_rows, most = *segment, 1, int(segment.counts.max(initial=0))
+    else:
+        new, counts, min_rows, most = segment, NO_ROWS.items, int(minsup[0]), segment.n_rows
+    history = History(*order_history(vectors, minsup, most), vectors, minsup)
+    rows = concat((new, table.take(history.sources)))
+    found = search(
+        rows, budget, min_rows=min_rows, max_length=max_length, counts=counts, history=history
+    )
+    budget.check(2 * found.itemsets.nbytes + 4 * len(found.old) * len(minsup))
+    order, sums, vectors = new_vectors(history, found.counts, found.old)
     return Counted(found.itemsets.take(order), sums), vectors
 
 
@@ -79,7 +83,7 @@ def subsets(
         at_least += comb(longest, length) * 8 * (length + 2)
         budget.check(at_least)
     found = _search_counted(closed, budget, ALL, min_length, max_length)
-    return found.itemsets, found.new - 1
+    return found.itemsets, found.new
 
 
 def within_length(closed: Counted, max_length: int | None, budget: Budget) -> tuple[Rows, Array]:
@@ -95,7 +99,7 @@ def within_length(closed: Counted, max_length: int | None, budget: Budget) -> tu
 
 def maximal_rows(closed: Counted, budget: Budget) -> Array:
     """The positions of the rows that no other row holds."""
-    return _search_counted(closed, budget, MAXIMAL, 1, None).new - 1
+    return _search_counted(closed, budget, MAXIMAL, 1, None).new
 
 
 def _search_counted(
@@ -107,5 +111,5 @@ def _search_counted(
         report=report,
         min_length=min_length,
         max_length=max_length,
-        weights=np.concatenate((_ZERO, closed.counts)),
+        counts=closed.counts,
     )

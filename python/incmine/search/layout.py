@@ -7,32 +7,38 @@ import numpy as np
 from incmine.bits import LANES
 from incmine.jit import Array
 
+SLACK = 2 * LANES  # how far a vector operation may pass the end of its data
+GATHERED = 2048  # how many items are gathered from listed rows at a time
+
+NEW, OLD = range(2)
+
 # Which itemsets a search reports.
 CLOSED, MAXIMAL, ALL = range(3)
 
 
 class History(NamedTuple):
-    """What IncMine knows of the older segments."""
+    """IncMine's table, as the old rows of a search. Those easiest to keep come first."""
 
-    vectors: Array  # int32 [old row, segment], newest first
+    needs: Array  # by old row: the least count in the new segment that keeps some of its vector
+    sources: Array  # by old row: its place in `vectors`
+    vectors: Array  # int32 [semi-FCI, segment], newest first
     minsup: Array  # minsup(k) at index k - 1, for the window after the slide
 
 
 class Problem(NamedTuple):
     """One search, shared by its threads.
 
-    The rows are either transactions, and an itemset's count is the number that hold it; or they
-    are *weighted*: itemsets, of which the first to hold an itemset gives its count. Weighted rows
-    come in two runs, old and new, each by falling count. A row is named by its index plus 1, so
-    that 0 means none.
+    The *new* rows give an itemset its count. If they are transactions, it is the number that hold
+    the itemset. If they are itemsets with `counts`, by falling count, it is that of the first to
+    hold it. *Old* rows may follow, and the first of those to hold it gives it its history.
     """
 
     offsets: Array
-    items: Array  # uint32 ranks: the rarest item is 0
-    weights: Array  # by row name; empty for transactions
-    n_old: int
+    items: Array  # uint32 ranks, the rarest item first; `SLACK` more can be read after the last
+    n_new: int
+    counts: Array
     history: History
-    min_rows: int  # an itemset in fewer rows is not searched
+    min_rows: int  # an itemset in fewer new rows has a count of 0
     min_length: int
     max_length: int  # limits the items branched on; a closure may add more
     is_limited: bool  # whether any row is longer than max_length
@@ -44,19 +50,22 @@ def _record(fields: str) -> np.dtype[np.void]:
     return np.dtype([(name, np.int64) for name in fields.split()], align=True)
 
 
-# An item that can be added to a node: how many of the node's rows hold it, the first old and
-# new row among those, and `place`: its column in a packed node, else its row list in the arena.
-EXTENSION = _record("item n_rows old new place")
+# An item that can be added to a node. `n_rows` of the node's rows hold it, `n_old` of them old.
+# `new` and `old` are the first such row of each kind, numbered within its kind, or negative.
+# `place` is its column in a packed node, and otherwise its row list in the arena.
+EXTENSION = _record("item count n_rows n_old new old place")
 
 # A node on the path of the search. Its itemset is `itemset[:length]`, reached by adding `item`;
 # `extensions[first:end]` are its extensions, and `next` the one to branch on. It uses the arena
 # below `top`. A *listed* node (`stride` 0) has its rows at `rows`. A *packed* node has `n_words`
 # pairs (word number, word) at `words`, which pick rows from the list at `rows`; the bitsets of
 # the items at `columns` are in `matrix`, `stride` entries for each word number.
-NODE = _record("item length first next end top n_rows rows stride matrix columns words n_words")
+NODE = _record(
+    "item length first next end top n_rows n_old rows stride matrix columns words n_words"
+)
 
 # A reported itemset. Its items end at `end` in `found_items`.
-FOUND = _record("end n_rows old new")
+FOUND = _record("end count new old")
 
 STATE = _record("thread depth n_found n_found_items effort")
 
@@ -68,12 +77,12 @@ class Workspace(NamedTuple):
     nodes: Array
     itemset: Array
     position: Array  # by item: where it stands in `itemset`, if it does
-    # Scratch, by item or column. `tally`, `first_old`, `first_new` and `slot` are 0 between uses.
-    tally: Array
-    first_old: Array
-    first_new: Array
+    # Scratch, by item or column. `tally` and `slot` are 0 between uses.
+    tally: Array  # new rows in the lower half, old rows in the upper
     slot: Array
     seen: Array
+    first: Array  # [NEW or OLD, item]: a place in the arena
+    gathered: Array
     # These grow on demand.
     extensions: Array
     arena: Array
@@ -96,10 +105,18 @@ def new_workspace(problem: Problem, longest: int, thread: int) -> Workspace:
     state = np.zeros(1, STATE)
     state["thread"] = thread
     n_found = min(2 * n_rows, 2**18) + 256
+    scratch = np.zeros((7, n_items + SLACK), np.int64)
+    itemset, position, tally, slot, seen = scratch[:5]
     return Workspace(
         state,
         np.zeros(longest + 3, NODE),
-        *np.zeros((7, n_items + 2 * LANES), np.int64),
+        itemset,
+        position,
+        tally,
+        slot,
+        seen,
+        scratch[5:],
+        np.empty(GATHERED + longest + SLACK, np.int64),
         np.empty(4 * n_items + 64, EXTENSION),
         np.empty(2 * n_rows + len(problem.items) + 1024, np.int64),
         np.empty(n_found, FOUND),

@@ -9,16 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from incmine.bits import LANES, clear_lanes, lowest_bit
+from incmine.bits import LANES, clear_lanes, highest_bit, lowest_bit, popcount
 from incmine.jit import inline
 from incmine.search.layout import Problem, Workspace
-from incmine.search.tally import span
+from incmine.search.tally import gather
 
 
 @inline
 def inherit(work: Workspace, parent: Any, extension: Any, node: Any) -> bool:
     """Give `node` the parent's rows that hold the extension. False if the arena is full."""
-    node.n_rows, node.stride, node.top = extension.n_rows, parent.stride, parent.top
+    node.n_rows, node.n_old = extension.n_rows, extension.n_old
+    node.stride, node.top = parent.stride, parent.top
     if parent.stride == 0:
         node.rows = extension.place
         return True
@@ -37,17 +38,58 @@ def inherit(work: Workspace, parent: Any, extension: Any, node: Any) -> bool:
 
 
 @inline
+def drop_new_rows(work: Workspace, node: Any) -> None:
+    """Leave the node only its old rows."""
+    if node.stride == 0:
+        node.rows += node.n_rows - node.n_old
+    else:
+        while node.n_rows > node.n_old:
+            node.n_rows -= popcount(work.arena[np.uint64(node.words + 1)])
+            node.words, node.n_words = node.words + 2, node.n_words - 1
+    node.n_rows = node.n_old
+
+
+@inline
+def drop_lost_rows(problem: Problem, work: Workspace, node: Any, count: int) -> None:
+    """Take away the old rows, all at the end, that keep no history with this count."""
+    while node.n_old:
+        if node.stride == 0:
+            if not _is_lost(problem, work, node.rows + node.n_rows - 1, count):
+                return
+            n_lost = 1
+        else:
+            last = np.uint64(node.words + 2 * node.n_words - 1)
+            base, word = node.rows + 64 * work.arena[last - np.uint64(1)], work.arena[last]
+            if not _is_lost(problem, work, base + highest_bit(word), count):
+                return
+            if _is_lost(problem, work, base + lowest_bit(word), count):
+                node.n_words -= 1
+                n_lost = popcount(word)
+            else:
+                work.arena[last] ^= 1 << highest_bit(word)
+                n_lost = 1
+        node.n_rows, node.n_old = node.n_rows - n_lost, node.n_old - n_lost
+
+
+@inline
+def _is_lost(problem: Problem, work: Workspace, at: int, count: int) -> bool:
+    return problem.history.needs[np.uint64(work.arena[np.uint64(at)] - problem.n_new)] > count
+
+
+@inline
 def project(problem: Problem, work: Workspace, node: Any, n_children: int, child_rows: int) -> bool:
     """Get ready for children with `child_rows` rows in all. False if the arena is full."""
     row_cost = 4 + len(problem.items) // (len(problem.offsets) - 1)
     stride = (node.end - node.first + LANES) // LANES * LANES
     n_words = (node.n_rows + 63) // 64
-    packed_cost = n_children * _tally_cost(n_words, stride)
+    # The children's own children gain too; the denser the node, the more of them there are.
+    n_visits = n_children * min(1 + child_rows / node.n_rows / 4, 8) ** 2
+    packed_cost = n_visits * _tally_cost(n_words, stride)
     if node.stride:
-        kept_cost = n_children * _tally_cost(node.n_words, node.stride)
+        kept_cost = n_visits * _tally_cost(node.n_words, node.stride)
         if kept_cost <= packed_cost + node.n_rows * row_cost:
             return True
-    elif child_rows * row_cost < packed_cost:
+    elif child_rows * row_cost < n_children * _tally_cost(n_words, stride):
         if node.top + child_rows > len(work.arena):
             return False
         _deliver(problem, work, node)
@@ -72,14 +114,15 @@ def _deliver(problem: Problem, work: Workspace, node: Any) -> None:
     extensions = work.extensions[node.first : node.end]
     for extension in extensions:
         if extension.item > node.item:
-            extension.place = work.slot[extension.item] = node.top
-            node.top += extension.n_rows
-    for row in work.arena[node.rows : node.rows + node.n_rows]:
-        for place in span(problem, row):
-            item = problem.items[place]
-            at = work.slot[item]  # 0 for an item that is no child
-            work.arena[np.uint64(at)] = row
-            work.slot[item] = at + (at > 0)
+            extension.place = node.top
+            node.top = work.slot[extension.item] = node.top + extension.n_rows
+    stop, rows = node.n_rows, node.rows
+    while stop:
+        stop, size = gather(problem, work, node, stop)
+        for entry in work.gathered[:size]:
+            item = np.uint32(entry)
+            at = work.slot[item] = max(work.slot[item] - 1, 0)  # 0 for an item that is no child
+            work.arena[np.uint64(at)] = work.arena[np.uint64(rows + (entry >> 32))]
     work.arena[0] = -1
     for extension in extensions:
         work.slot[extension.item] = 0
@@ -108,24 +151,28 @@ def _pack(problem: Problem, work: Workspace, node: Any, n_words: int, stride: in
         extension.place = work.slot[extension.item] = i + 1
         arena[node.columns + i + 1] = extension.item
 
+    for at in range(node.matrix, top, LANES):
+        clear_lanes(arena, at)
+    stop, matrix = node.n_rows, node.matrix
+    while stop:
+        stop, size = gather(problem, work, node, stop)
+        for entry in work.gathered[:size]:
+            line = matrix + (entry >> 38) * stride
+            arena[np.uint64(line + work.slot[np.uint32(entry)])] |= 1 << (entry >> 32 & 63)
+
+    n_new = node.n_rows - node.n_old
     for number in range(n_words):
-        line = node.matrix + number * stride
-        for column in range(0, stride, LANES):
-            clear_lanes(arena, line + column)
-        old_rows = new_rows = 0
-        for bit in range(min(64, node.n_rows - 64 * number)):
-            row, mask = arena[np.uint64(node.rows + 64 * number + bit)], 1 << bit
-            old_rows |= mask if row < problem.n_old else 0
-            new_rows |= 0 if row < problem.n_old else mask
-            for place in span(problem, row):
-                item = problem.items[place]
-                arena[np.uint64(line + work.slot[item])] |= mask
-        arena[line] = 0
-        for word in (old_rows, new_rows):
-            if word:
-                arena[top], arena[top + 1] = number, word
-                top += 2
+        arena[np.uint64(matrix + number * stride)] = 0
+        new_rows = _low_bits(n_new - 64 * number)
+        for word in (new_rows, _low_bits(node.n_rows - 64 * number) ^ new_rows):
+            arena[np.uint64(top)], arena[np.uint64(top + 1)] = number, word
+            top += 2 * (word != 0)
 
     node.n_words, node.top = (top - node.words) // 2, top
     for extension in extensions:
         work.slot[extension.item] = 0
+
+
+@inline
+def _low_bits(n: int) -> int:
+    return -1 if n >= 64 else (1 << max(n, 0)) - 1

@@ -18,6 +18,7 @@ from incmine.search.layout import (
     DONE,
     FULL_ARRAY,
     PAUSED,
+    SLACK,
     History,
     Problem,
     Workspace,
@@ -29,16 +30,16 @@ N_THREADS = min(numba.config.NUMBA_NUM_THREADS, 8)  # type: ignore[attr-defined]
 SOLO_EFFORT = 100_000  # about 0.2 ms: a shorter search is not worth waking a thread for
 BURST_EFFORT = 10_000_000  # about 20 ms between looks at Ctrl-C
 _OUTPUT_COPIES = 3  # found items are widened to 8 bytes, then sorted into a second array
-_NO_HISTORY = History(np.zeros((0, 0), np.int32), NO_ROWS.items)
+_NO_HISTORY = History(NO_ROWS.items, NO_ROWS.items, np.zeros((0, 0), np.int32), NO_ROWS.items)
 
 
 class Found(NamedTuple):
     """Itemsets in no order, with their rows as `Problem` describes them."""
 
     itemsets: Rows
-    n_rows: Array
-    old: Array
+    counts: Array
     new: Array
+    old: Array
 
 
 def search(
@@ -49,19 +50,20 @@ def search(
     min_rows: int = 1,
     min_length: int = 1,
     max_length: int | None = None,
-    weights: Array = NO_ROWS.items,
+    counts: Array = NO_ROWS.items,
     history: History = _NO_HISTORY,
 ) -> Found:
-    """Solve the `Problem` with these fields. The rows that `history` has vectors for are old."""
-    offsets, ranks, items, longest = _rank(rows.offsets, *number(rows.items), min_rows)
+    """Solve the `Problem` with these fields."""
+    n_new = rows.n_rows - len(history.needs)
+    offsets, ranks, items, longest = _rank(rows.offsets, *number(rows.items), n_new, min_rows)
     if not len(items):
         return Found(NO_ROWS, *[NO_ROWS.items] * 3)
     is_limited = max_length is not None and max_length < longest
     problem = Problem(
         offsets,
         ranks,
-        weights,
-        len(history.vectors),
+        n_new,
+        counts,
         history,
         min_rows,
         min_length,
@@ -74,22 +76,23 @@ def search(
     itemsets, *columns = zip(*parts, strict=True)
     found = Found(concat(itemsets), *map(np.concatenate, columns))
     if is_limited and report != ALL:
-        once = distinct_rows(found.itemsets, found.n_rows)
+        once = distinct_rows(found.itemsets, found.counts)
         return Found(found.itemsets.take(once), *(column[once] for column in found[1:]))
     return found
 
 
 @kernel
 def _rank(
-    offsets: Array, codes: Array, distinct: Array, min_rows: int
+    offsets: Array, codes: Array, distinct: Array, n_new: int, min_rows: int
 ) -> tuple[Array, Array, Array, int]:
-    """Rewrite numbered rows in ranks, the rarest item first, without repeats and rare items.
+    """Rewrite numbered rows in ranks, the rarest item first, without repeats.
 
-    Also gives the item of each rank, and the length of the longest row. Overwrites `codes`.
+    An item goes if it is in fewer than `min_rows` new rows and in no old one. Also gives the item
+    of each rank, and the length of the longest row. Overwrites `codes`.
     """
     spare = len(distinct)  # the code of a repeat
     counts, last_row = np.zeros(spare + 1, np.int64), np.zeros(spare + 1, np.int64)
-    for row in range(1, len(offsets)):
+    for row in range(1, n_new + 1):
         for at in range(np.uint64(offsets[row - 1]), np.uint64(offsets[row])):
             code = codes[at]
             if last_row[code] == row:
@@ -97,25 +100,30 @@ def _rank(
             else:
                 last_row[code] = row
                 counts[code] += 1
-    n_items = 0
-    frequent, frequent_counts = np.empty(spare, np.int64), np.empty(spare, np.int64)
+    for code in codes[offsets[n_new] :]:
+        counts[code] = max(counts[code] + 1, min_rows)
+
+    n_items = n_kept = 0
+    kept, kept_counts = np.empty(spare, np.int64), np.empty(spare, np.int64)
     for code in range(spare):
-        frequent[n_items], frequent_counts[n_items] = code, counts[code]
+        kept[n_items], kept_counts[n_items] = code, counts[code]
         n_items += counts[code] >= min_rows
     items, ranks = np.empty(n_items, np.int64), np.zeros(spare + 1, np.int64)
-    for i, at in enumerate(falling_order(frequent_counts[:n_items])):
-        ranks[frequent[at]] = n_items - i  # the rank plus 1
-        items[n_items - i - 1] = distinct[frequent[at]]
+    for i, at in enumerate(falling_order(kept_counts[:n_items])):
+        n_kept += kept_counts[at]
+        ranks[kept[at]] = n_items - i  # the rank plus 1
+        items[n_items - i - 1] = distinct[kept[at]]
 
-    ends, size, longest = np.zeros(len(offsets), np.int64), 0, 0
+    ranked, size = np.empty(min(n_kept, len(codes)) + SLACK, np.uint32), 0
+    for at, code in enumerate(codes):
+        ranked[np.uint64(size)] = ranks[code] - 1
+        size += ranks[code] > 0
+        codes[at] = size
+    ends, longest = np.zeros(len(offsets), np.int64), 0
     for row in range(1, len(offsets)):
-        for at in range(np.uint64(offsets[row - 1]), np.uint64(offsets[row])):
-            rank = ranks[codes[at]]
-            codes[np.uint64(size)] = rank - 1
-            size += rank > 0
-        ends[row] = size
-        longest = max(longest, size - ends[row - 1])
-    return ends, codes[:size], items, longest
+        ends[row] = codes[offsets[row] - 1] if offsets[row] else 0
+        longest = max(longest, ends[row] - ends[row - 1])
+    return ends, ranked[:size], items, longest
 
 
 def _collect(work: Workspace, items: Array) -> Found:
@@ -123,7 +131,7 @@ def _collect(work: Workspace, items: Array) -> Found:
     found = work.found[:n_found]
     offsets = np.concatenate((NO_ROWS.offsets, found["end"]))
     itemsets = Rows(offsets, items.take(work.found_items[:n_found_items]))
-    return Found(itemsets, found["n_rows"], found["old"], found["new"])
+    return Found(itemsets, *(found[name].copy() for name in ("count", "new", "old")))
 
 
 @cache

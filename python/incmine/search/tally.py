@@ -8,106 +8,118 @@ from incmine.bits import (
     LANES,
     add_overlaps,
     clear_lanes,
+    copy_tagged,
     lanes_reaching,
     lowest_bit,
     mark_overlaps,
+    popcount,
 )
 from incmine.jit import inline
-from incmine.search.layout import Problem, Workspace
+from incmine.search.layout import GATHERED, NEW, OLD, SLACK, Problem, Workspace
 
 
 @inline
-def span(problem: Problem, row: int) -> range:
-    """Where a row's items are. Here and below, an unsigned index spares numba's test for < 0."""
-    offsets = problem.offsets
-    return range(np.uint64(offsets[np.uint64(row)]), np.uint64(offsets[np.uint64(row + 1)]))
+def gather(problem: Problem, work: Workspace, node: Any, stop: int) -> tuple[int, int]:
+    """Copy some of the node's listed rows, from the one before place `stop` backwards.
+
+    An entry of `gathered` is an item with its row's place in the upper half. Gives the next `stop`
+    and the number of entries. One flat loop over them is far quicker than a loop for each row,
+    whose end the processor cannot foresee. Here and elsewhere, an unsigned index spares numba's
+    test for a negative one.
+    """
+    size = 0
+    while stop and size < GATHERED:
+        stop -= 1
+        row = work.arena[np.uint64(node.rows + stop)]
+        start = problem.offsets[np.uint64(row)]
+        length = problem.offsets[np.uint64(row + 1)] - start
+        for at in range(0, length, SLACK):
+            copy_tagged(work.gathered, size + at, problem.items, start + at, stop << 32)
+            at += LANES
+            copy_tagged(work.gathered, size + at, problem.items, start + at, stop << 32)
+        size += length
+    work.state[0].effort += size
+    return stop, size
 
 
 @inline
 def tally_listed(problem: Problem, work: Workspace, node: Any) -> None:
     """Count the items of the node's rows. Going backwards leaves each item's first row marked."""
-    is_weighted = len(problem.weights) > 0
-    n_seen = effort = 0
-    for at in range(node.rows + node.n_rows - 1, node.rows - 1, -1):
-        row = work.arena[np.uint64(at)]
-        first = work.first_old if row < problem.n_old else work.first_new
-        for place in span(problem, row):
-            item = problem.items[place]
+    n_seen, stop, rows, n_new = 0, node.n_rows, node.rows, node.n_rows - node.n_old
+    is_marking = node.n_old > 0 or len(problem.counts) > 0
+    while stop:
+        stop, size = gather(problem, work, node, stop)
+        for entry in work.gathered[:size]:
+            item, place = np.uint32(entry), entry >> 32
             work.seen[np.uint64(n_seen)] = item
             n_seen += work.tally[item] == 0
-            work.tally[item] += 1
-            if is_weighted:
-                first[item] = row + 1
-            effort += 1
-    work.state[0].effort += effort
+            if is_marking:
+                work.tally[item] += 1 << 32 * (place >= n_new)
+                work.first[np.uint64(place >= n_new), item] = rows + place
+            else:
+                work.tally[item] += 1
 
-    n_frequent = 0
+    n_kept = 0
     for seen in work.seen[:n_seen]:  # a pass without branches sheds the many rare items
-        item = np.uint64(seen)
-        is_frequent = work.tally[item] >= problem.min_rows
-        work.seen[np.uint64(n_frequent)] = seen
-        work.tally[item] *= is_frequent
-        n_frequent += is_frequent
-    for seen in work.seen[:n_frequent]:
-        item = np.uint64(seen)
-        old, new = work.first_old[item], work.first_new[item]
-        _offer(problem, work, node, seen, work.tally[item], old, new, 0)
-        work.tally[item] = work.first_old[item] = work.first_new[item] = 0
+        is_kept = work.tally[np.uint64(seen)] >= problem.min_rows
+        work.tally[np.uint64(seen)] *= is_kept
+        work.seen[np.uint64(n_kept)] = seen
+        n_kept += is_kept
+    for seen in work.seen[:n_kept]:
+        _offer(problem, work, node, seen, seen)
+        work.tally[np.uint64(seen)] = 0
 
 
 @inline
 def tally_packed(problem: Problem, work: Workspace, node: Any) -> None:
     """Intersect the node's tidset with every column. No word holds both old and new rows."""
-    arena, stride = work.arena, node.stride
-    is_weighted = len(problem.weights) > 0
+    arena, stride, n_new = work.arena, node.stride, node.n_rows - node.n_old
+    n_left = node.n_rows
     for at in range(node.words + 2 * node.n_words - 2, node.words - 1, -2):
         number, word = arena[np.uint64(at)], arena[np.uint64(at + 1)]
-        line = node.matrix + number * stride
-        for column in range(0, stride, LANES):
-            add_overlaps(work.tally, column, arena, line + column, word)
-        if is_weighted:
-            base = node.rows + 64 * number
-            is_old = arena[np.uint64(base + lowest_bit(word))] < problem.n_old
-            first = work.first_old if is_old else work.first_new
+        line, base = node.matrix + number * stride, node.rows + 64 * number
+        kind = OLD if n_left > n_new else NEW
+        n_left -= popcount(word)
+        if kind == OLD or len(problem.counts):
+            marks = kind * work.first.shape[1]
             for column in range(0, stride, LANES):
-                mark_overlaps(first, column, arena, line + column, word, base)
+                add_overlaps(work.tally, column, arena, line + column, word, 32 * kind)
+                mark_overlaps(work.first, marks + column, arena, line + column, word, base)
+        else:
+            for column in range(0, stride, LANES):
+                add_overlaps(work.tally, column, arena, line + column, word, 0)
     work.state[0].effort += (node.n_words + 1) * stride // LANES
 
+    for start in range(0, stride, 64):
+        kept = 0
+        for block in range(start, min(start + 64, stride), LANES):
+            kept |= lanes_reaching(work.tally, block, problem.min_rows) << (block - start)
+        while kept:
+            column = start + lowest_bit(kept)
+            kept &= kept - 1
+            _offer(problem, work, node, arena[np.uint64(node.columns + column)], column)
     for block in range(0, stride, LANES):
-        frequent = lanes_reaching(work.tally, block, problem.min_rows)
-        while frequent:
-            column = block + lowest_bit(frequent)
-            frequent &= frequent - 1
-            at = np.uint64(column)
-            old = new = 0
-            if is_weighted:  # the marks are places in the row list, and arena[0] is -1
-                old = arena[np.uint64(work.first_old[at])] + 1
-                new = arena[np.uint64(work.first_new[at])] + 1
-            item = arena[np.uint64(node.columns + column)]
-            _offer(problem, work, node, item, work.tally[at], old, new, column)
         clear_lanes(work.tally, block)
-        if is_weighted:
-            clear_lanes(work.first_old, block)
-            clear_lanes(work.first_new, block)
 
 
 @inline
-def _offer(
-    problem: Problem,
-    work: Workspace,
-    node: Any,
-    item: int,
-    n_rows: int,
-    old: int,
-    new: int,
-    place: int,
-) -> None:
-    """Add an extension, unless the node has the item already or no count would be left."""
-    if n_rows == node.n_rows:
-        position = work.position[np.uint64(item)]
-        if position < node.length and work.itemset[np.uint64(position)] == item:
-            return
-    extension = work.extensions[np.uint64(node.end)]
-    extension.item, extension.n_rows, extension.place = item, n_rows, place
-    extension.old, extension.new = old, new
-    node.end += len(problem.weights) == 0 or (new | problem.weights[np.uint64(old)]) > 0
+def _offer(problem: Problem, work: Workspace, node: Any, item: int, column: int) -> None:
+    """Add an extension, unless the node has the item already or its vector would be all zeros.
+
+    This runs for every item of every node, so it computes what it could branch on.
+    """
+    at, extension = np.uint64(column), work.extensions[np.uint64(node.end)]
+    n_new, n_old = work.tally[at] & 0xFFFFFFFF, work.tally[at] >> 32
+    extension.item, extension.place = item, column
+    extension.n_rows, extension.n_old = n_new + n_old, n_old
+    count, new, old, survives = n_new * (n_new >= problem.min_rows), -1, -1, False
+    if len(problem.counts) and n_new:
+        new = work.arena[np.uint64(work.first[NEW, at])]
+        count = problem.counts[np.uint64(new)]
+    if len(problem.history.needs):  # arena[0] is -1
+        old = work.arena[np.uint64(work.first[OLD, at] * (n_old > 0))] - problem.n_new
+        survives = (old >= 0) & (problem.history.needs[np.uint64(max(old, 0))] == 0)
+    extension.count, extension.new, extension.old = count, new, old
+    position = work.position[np.uint64(item)]
+    is_member = (position < node.length) & (work.itemset[np.uint64(position)] == item)
+    node.end += ((count > 0) | survives) & (not is_member)

@@ -12,7 +12,7 @@ import numpy as np
 
 from incmine.bits import claim
 from incmine.jit import inline, lean_kernel
-from incmine.search.history import surviving
+from incmine.search.history import surviving_sum
 from incmine.search.layout import (
     ALL,
     ARENA_FULL,
@@ -25,7 +25,7 @@ from incmine.search.layout import (
     Problem,
     Workspace,
 )
-from incmine.search.project import inherit, project
+from incmine.search.project import drop_lost_rows, drop_new_rows, inherit, project
 from incmine.search.tally import tally_listed, tally_packed
 
 _NODE_EFFORT = 40
@@ -66,8 +66,12 @@ def _start(problem: Problem, work: Workspace) -> None:
     parent, everything = work.nodes[0], work.extensions[0]
     parent.item, parent.end, parent.top = -2, 1, n_rows + 1
     everything.item, everything.n_rows, everything.place = -1, n_rows, 1
-    everything.old = min(problem.n_old, 1)
-    everything.new = problem.n_old + 1 if problem.n_old < n_rows else 0
+    everything.n_old, everything.count = n_rows - problem.n_new, problem.n_new
+    everything.new, everything.old = 0, 0 if everything.n_old else -1
+    if len(problem.counts):
+        everything.count = problem.counts[0]
+    elif problem.n_new < problem.min_rows:
+        everything.count = 0
 
 
 @inline
@@ -84,6 +88,11 @@ def _visit(problem: Problem, work: Workspace, parent: Any, node: Any) -> int:
         return EXTENSIONS_FULL
     if not inherit(work, parent, step, node):
         return ARENA_FULL
+    # Counts only fall from here, so rows that give this node nothing give nothing below it.
+    if step.count == 0:
+        drop_new_rows(work, node)
+    if not problem.is_limited:
+        drop_lost_rows(problem, work, node, step.count)
     node.item, node.length = step.item, parent.length
     node.first = node.end = parent.end
     if step.item >= 0:
@@ -146,7 +155,7 @@ def _stands_in(problem: Problem, work: Workspace, parent: Any, node: Any, earlie
         return True
     for sibling in work.extensions[parent.first : parent.end]:
         if sibling.item == earlier:
-            return sibling.n_rows == node.n_rows
+            return (sibling.n_rows if sibling.count else sibling.n_old) == node.n_rows
     return False
 
 
@@ -154,16 +163,16 @@ def _stands_in(problem: Problem, work: Workspace, parent: Any, node: Any, earlie
 def _is_reported(problem: Problem, work: Workspace, node: Any, step: Any) -> bool:
     if problem.report == MAXIMAL:
         return node.first == node.end
-    if problem.report == ALL or problem.n_old == 0 or work.state[0].depth == problem.max_length:
+    if not len(problem.history.needs) or work.state[0].depth == problem.max_length:
         return True
     # An extension in fewer rows can still end with the same vector, once histories are cut. No
     # entry of its vector is above the node's, so an equal sum means an equal vector.
-    count, total = problem.weights[step.new], -1
+    total = -1
     for extension in work.extensions[node.first : node.end]:
-        if problem.weights[np.uint64(extension.new)] == count:
+        if extension.count == step.count:
             if total < 0:
-                total = surviving(problem.history, step.old, count)[1]
-            if surviving(problem.history, extension.old, count)[1] == total:
+                total = surviving_sum(problem.history, step.count, step.old)
+            if surviving_sum(problem.history, step.count, extension.old) == total:
                 return False
     return True
 
@@ -179,7 +188,7 @@ def _report(work: Workspace, node: Any, step: Any) -> int:
         work.found_items[np.uint64(state.n_found_items + i)] = work.itemset[i]
     state.n_found_items += node.length
     found = work.found[np.uint64(state.n_found)]
-    found.end, found.n_rows = state.n_found_items, step.n_rows
+    found.end, found.count = state.n_found_items, step.count
     found.old, found.new = step.old, step.new
     state.n_found += 1
     return DONE
