@@ -18,7 +18,9 @@ _MODULES = {
     "ParameterError": "errors",
     "Result": "result",
     "cancellable": "limits",
+    "drift_stream": "mixing",
     "from_bytes": "miners.base",
+    "generate": "generator",
     "load": "miners.base",
     "mine": "miners.exact",
 }
