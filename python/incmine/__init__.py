@@ -17,6 +17,7 @@ _MODULES = {
     "Miner": "miners.base",
     "ParameterError": "errors",
     "Result": "result",
+    "Rules": "rules",
     "cancellable": "limits",
     "drift_stream": "mixing",
     "from_bytes": "miners.base",

@@ -8,13 +8,17 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from incmine.batch import Item, as_transaction
+from incmine.display import html_table, item_text
 from incmine.jit import Array
+from incmine.lookup import find_rows
 from incmine.parameters import whole
-from incmine.rows import Rows, concat, find_rows, offsets_of
+from incmine.rows import Rows, offsets_of
 
 if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
+
+    from incmine.rules import Rules
 
 
 class Itemset(NamedTuple):
@@ -47,6 +51,14 @@ class Itemsets:
         kind = "" if self.is_exact else "approximate "
         return f"<{len(self):,} {kind}itemsets over {self.n_transactions:,} transactions>"
 
+    def _repr_html_(self) -> str:
+        return html_table(self)
+
+    def cells(self) -> list[list[str]]:
+        """The table that people read, headings first."""
+        lines = ([f"{x.count:,}", f"{x.support:.2%}", item_text(x.items)] for x in self)
+        return [["count", "support", "items"], *lines]
+
     @property
     def supports(self) -> Array:
         return self.counts / max(self.n_transactions, 1)
@@ -75,7 +87,7 @@ class Itemsets:
         codes = {label: code for code, label in enumerate(other.labels.tolist())}
         recoded = np.array([codes.get(label, -1) for label in self.labels.tolist()], np.int64)
         mine = Rows(self.rows.offsets, recoded.take(self.rows.items))
-        return find_rows(*concat((mine, other.rows)), len(self))
+        return find_rows(mine, other.rows)
 
     def take(self, positions: Array) -> "Itemsets":
         return replace(self, rows=self.rows.take(positions), counts=self.counts[positions])
@@ -94,12 +106,23 @@ class Itemsets:
 
     def to_pandas(self) -> "pd.DataFrame":
         """mlxtend's columns: `support` and `itemsets`."""
-        import pandas as pd
+        return data_frame(self, {"support": self.supports, "itemsets": self.rows})
 
-        itemsets = pd.Series(map(frozenset, item_tuples(self.rows, self.labels)), dtype=object)
-        frame = pd.DataFrame({"support": self.supports, "itemsets": itemsets})
-        frame.attrs = {"n_transactions": self.n_transactions, "is_exact": self.is_exact}
-        return frame
+
+def data_frame(found: "Itemsets | Rules", columns: dict[str, Rows | Array]) -> "pd.DataFrame":
+    """A frame in which rows of items are frozensets."""
+    import pandas as pd
+
+    frame = pd.DataFrame(
+        {
+            name: pd.Series(map(frozenset, item_tuples(column, found.labels)), dtype=object)
+            if isinstance(column, Rows)
+            else column
+            for name, column in columns.items()
+        }
+    )
+    frame.attrs = {"n_transactions": found.n_transactions, "is_exact": found.is_exact}
+    return frame
 
 
 def item_tuples(rows: Rows, labels: Array) -> Iterator[tuple[Item, ...]]:

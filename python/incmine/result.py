@@ -3,12 +3,16 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from html import escape
 
 from incmine.batch import Item, as_transaction
 from incmine.itemsets import Itemsets, holds_all
 from incmine.jit import Array
 from incmine.limits import Budget
+from incmine.parameters import share
 from incmine.rows import Rows, sort_rows
+from incmine.rule_search import all_rules, basis_rules
+from incmine.rules import Rules
 from incmine.search import Counted, maximal_rows, subsets, within_length
 
 
@@ -59,6 +63,31 @@ class Result:
         positions = maximal_rows(Counted(closed.rows, closed.counts), self._budget)
         positions.sort()
         return closed.take(positions)
+
+    def rules(
+        self,
+        min_confidence: float = 0.8,
+        *,
+        consequent: Iterable[Item] | None = None,
+        non_redundant: bool = False,
+    ) -> Rules:
+        """The association rules among the frequent itemsets that reach `min_confidence`.
+
+        With `consequent`, only the rules with exactly those items on the right. `non_redundant`
+        leaves out each rule for which another with the same count and confidence asks for no more
+        and concludes no less; it never lists the frequent itemsets, so it suits dense data.
+        """
+        confidence = share("min_confidence", min_confidence, zero=True)
+        fixed = None if consequent is None else set(as_transaction(consequent))
+        budget = self._budget._replace(
+            advice="Raise the support or the confidence, or ask for non-redundant rules"
+        )
+        if non_redundant:
+            return basis_rules(self._closed, fixed, confidence, self.max_length, budget)
+        return all_rules(self.frequent(), fixed, confidence, budget)
+
+    def _repr_html_(self) -> str:
+        return f"<p>{escape(self.describe())}</p>{self._closed._repr_html_()}"
 
     def count(self, items: Iterable[Item]) -> int | None:
         """The count of an itemset, or None where it is not reported as frequent."""

@@ -8,7 +8,7 @@ import numpy as np
 from incmine.bits import lowest_bit
 from incmine.jit import Array, inline, kernel
 
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Rows(NamedTuple):
@@ -30,6 +30,14 @@ class Rows(NamedTuple):
 
     def head(self, n: int) -> "Rows":
         return Rows(self.offsets[: n + 1], self.items[: self.offsets[n]])
+
+    def row_numbers(self) -> Array:
+        """The row of each entry of `items`."""
+        return np.repeat(np.arange(self.n_rows), self.lengths())
+
+    def keep(self, is_kept: Array) -> "Rows":
+        """The same rows with only some entries of `items`."""
+        return Rows(offsets_of(is_kept)[self.offsets], self.items[is_kept])
 
     def take(self, rows: Array) -> "Rows":
         return Rows(*_take(self.offsets, self.items, rows))
@@ -90,7 +98,7 @@ def _number_in(slots: Array, items: Array, codes: Array, distinct: Array) -> int
     shift, mask = np.uint64(64 - lowest_bit(len(slots))), np.uint64(len(slots) - 1)
     n_distinct = 0
     for at, item in enumerate(items):
-        slot = (np.uint64(item) * _GOLDEN) >> shift
+        slot = (np.uint64(item) * GOLDEN) >> shift
         while slots[slot] and distinct[slots[slot] - np.uint32(1)] != item:
             slot = (slot + np.uint64(1)) & mask
         if not slots[slot]:
@@ -200,28 +208,6 @@ def distinct_rows(rows: Rows, counts: Array) -> Array:
     """The position of one copy of each itemset. Copies of an itemset have the same count."""
     ordered, order = sort_rows(rows, counts)
     return order[_differs_from_previous(*ordered)]
-
-
-@kernel
-def find_rows(offsets: Array, items: Array, n_wanted: int) -> Array:
-    """Where each of the first `n_wanted` rows stands among the others, or -1. Rows are sorted."""
-    n_rows, size = len(offsets) - 1, 2
-    while size < 2 * (n_rows - n_wanted):
-        size *= 2
-    slots, found = np.zeros(size, np.int64), np.empty(n_wanted, np.int64)  # a row plus 1
-    for row in range(n_rows - 1, -1, -1):
-        digest = np.uint64(0)
-        for item in items[offsets[row] : offsets[row + 1]]:
-            digest = (digest + np.uint64(item + 1)) * _GOLDEN
-            digest ^= digest >> np.uint64(32)
-        slot = int(np.int64(digest)) & (size - 1)
-        while slots[slot] and _compare(offsets, items, row, slots[slot] - 1):
-            slot = (slot + 1) & (size - 1)
-        if row >= n_wanted:
-            slots[slot] = row + 1
-        else:
-            found[row] = max(slots[slot] - 1 - n_wanted, -1)
-    return found
 
 
 @kernel

@@ -13,7 +13,7 @@ from incmine.jit import Array
 from incmine.limits import Budget
 from incmine.rows import NO_ROWS, Rows, concat, falling_order
 from incmine.search.history import new_vectors, order_history
-from incmine.search.layout import ALL, MAXIMAL, History
+from incmine.search.layout import ALL, FALLING, MAXIMAL, History
 from incmine.search.run import Found, search
 
 
@@ -100,6 +100,12 @@ def within_length(closed: Counted, max_length: int | None, budget: Budget) -> tu
 def maximal_rows(closed: Counted, budget: Budget) -> Array:
     """The positions of the rows that no other row holds."""
     return _search_counted(closed, budget, MAXIMAL, 1, None).new
+
+
+def likely_generators(closed: Counted, max_length: int | None, budget: Budget) -> Counted:
+    """Every itemset whose subsets all have larger counts, among some that are not so."""
+    found = _search_counted(closed, budget, FALLING, 1, max_length)
+    return Counted.ordered(found.itemsets, found.counts)
 
 
 def _search_counted(

@@ -12,8 +12,9 @@ GATHERED = 2048  # how many items are gathered from listed rows at a time
 
 NEW, OLD = range(2)
 
-# Which itemsets a search reports.
-CLOSED, MAXIMAL, ALL = range(3)
+# Which itemsets a search reports. FALLING is those whose count falls with each item on the way
+# from the root, which include every minimal generator.
+CLOSED, MAXIMAL, ALL, FALLING = range(4)
 
 
 class History(NamedTuple):

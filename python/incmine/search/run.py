@@ -75,7 +75,7 @@ def search(
     parts = [_collect(work, items) for work in _Team(problem, longest, budget).run()]
     itemsets, *columns = zip(*parts, strict=True)
     found = Found(concat(itemsets), *map(np.concatenate, columns))
-    if is_limited and report != ALL:
+    if is_limited and report < ALL:
         once = distinct_rows(found.itemsets, found.counts)
         return Found(found.itemsets.take(once), *(column[once] for column in found[1:]))
     return found

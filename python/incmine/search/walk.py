@@ -18,6 +18,7 @@ from incmine.search.layout import (
     ARENA_FULL,
     DONE,
     EXTENSIONS_FULL,
+    FALLING,
     FOUND_FULL,
     FOUND_ITEMS_FULL,
     MAXIMAL,
@@ -102,7 +103,9 @@ def _visit(problem: Problem, work: Workspace, parent: Any, node: Any) -> int:
     else:
         tally_listed(problem, work, node)
 
-    is_new = problem.report == ALL or _close(problem, work, parent, node)
+    if problem.report == FALLING and state.depth:
+        _keep_falling(work, node, step.count)
+    is_new = problem.report >= ALL or _close(problem, work, parent, node)
     node.next = node.end
     if not is_new:
         return DONE
@@ -126,6 +129,15 @@ def _add_item(work: Workspace, node: Any, item: int) -> None:
     work.itemset[np.uint64(node.length)] = item
     work.position[np.uint64(item)] = node.length
     node.length += 1
+
+
+@inline
+def _keep_falling(work: Workspace, node: Any, count: int) -> None:
+    end = node.first
+    for extension in work.extensions[node.first : node.end]:
+        work.extensions[np.uint64(end)] = extension
+        end += extension.count < count
+    node.end = end
 
 
 @inline

@@ -1,0 +1,40 @@
+"""Itemsets and rules as people read them."""
+
+import json
+from collections.abc import Iterable
+from functools import lru_cache
+from html import escape
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from incmine.batch import Item
+    from incmine.itemsets import Itemsets
+    from incmine.rules import Rules
+
+NOTEBOOK_ROWS = 30
+
+
+def item_text(items: "Iterable[Item]") -> str:
+    """Items with commas between them. A text that could be misread is quoted."""
+    return ", ".join(map(_quoted, items))
+
+
+@lru_cache(maxsize=2**16)
+def _quoted(item: "Item") -> str:
+    if isinstance(item, int):
+        return str(item)
+    if not item.isprintable():  # control characters would reach the terminal
+        return json.dumps(item)
+    is_plain = item and item == item.strip() and not item.lstrip("-").isdigit()
+    return item if is_plain and not {",", '"'} & set(item) else json.dumps(item, ensure_ascii=False)
+
+
+def html_table(found: "Itemsets | Rules", n_rows: int = NOTEBOOK_ROWS) -> str:
+    """The first rows, under a caption that says how many there are in all."""
+    headings, *rows = found.top(n_rows).cells()
+    caption = repr(found)[1:-1] + (f"; the first {n_rows}" if len(found) > n_rows else "")
+    lines = [
+        "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+        for tag, cells in [("th", headings), *(("td", row) for row in rows)]
+    ]
+    return f"<table><caption>{escape(caption)}</caption>{''.join(lines)}</table>"
