@@ -1,5 +1,6 @@
 """Writing a file so that it is either whole or as it was."""
 
+import glob
 import os
 import secrets
 import shutil
@@ -31,4 +32,11 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             error.filename = os.fspath(path)
         raise
     finally:
+        draft.unlink(missing_ok=True)
+
+
+def remove_drafts(path: str | os.PathLike[str]) -> None:
+    """Remove what `replacing(path)` left in runs that were killed."""
+    target = Path(path).resolve()
+    for draft in target.parent.glob(f".{glob.escape(target.name[:100])}.{'[0-9a-f]' * 8}.part"):
         draft.unlink(missing_ok=True)

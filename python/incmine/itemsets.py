@@ -75,12 +75,7 @@ class Itemsets:
         max_length: int | None = None,
     ) -> "Itemsets":
         """The itemsets that hold every item of `containing` and have a length in this range."""
-        lengths = self.rows.lengths()
-        keep = holds_all(self.rows, self.labels, containing)
-        keep &= lengths >= whole("min_length", min_length)
-        if max_length is not None:
-            keep &= lengths <= whole("max_length", max_length)
-        return self.take(np.flatnonzero(keep))
+        return self.take(matching(self.rows, self.labels, containing, min_length, max_length))
 
     def positions_in(self, other: "Itemsets") -> Array:
         """Where each itemset stands in `other`, or -1. The two may come from different miners."""
@@ -143,6 +138,17 @@ def item_lists(rows: Rows, labels: Array) -> "pa.Array":
 
 def arrow_metadata(n_transactions: int, is_exact: bool) -> dict[str, str]:
     return {"n_transactions": str(n_transactions), "is_exact": str(is_exact).lower()}
+
+
+def matching(
+    rows: Rows, labels: Array, containing: Iterable[Item], min_length: int, max_length: int | None
+) -> Array:
+    """The positions of the rows that `Itemsets.filter` keeps."""
+    lengths = rows.lengths()
+    keep = holds_all(rows, labels, containing) & (lengths >= whole("min_length", min_length))
+    if max_length is not None:
+        keep &= lengths <= whole("max_length", max_length)
+    return np.flatnonzero(keep)
 
 
 def holds_all(rows: Rows, labels: Array, items: Iterable[Item]) -> Array:

@@ -63,6 +63,12 @@ def concat(parts: Sequence[Rows]) -> Rows:
     return Rows(np.concatenate(offsets), items)
 
 
+def side_by_side(left: Rows, right: Rows) -> Rows:
+    """Each row of `left`, followed by the same row of `right`."""
+    in_turn = np.arange(2 * left.n_rows).reshape(2, -1).T.ravel()
+    return Rows(left.offsets + right.offsets, concat((left, right)).take(in_turn).items)
+
+
 @kernel
 def _take(offsets: Array, items: Array, rows: Array) -> tuple[Array, Array]:
     ends = np.zeros(len(rows) + 1, np.int64)

@@ -19,7 +19,7 @@ from incmine.lookup import (
     in_bursts,
     position,
 )
-from incmine.rows import Rows, concat, falling_order, offsets_of, sort_rows
+from incmine.rows import Rows, falling_order, side_by_side, sort_rows
 from incmine.rules import Rules
 from incmine.search import Counted, likely_generators
 
@@ -80,14 +80,15 @@ def basis_rules(
         consequents = _without(closed.rows.take(wholes), antecedents, len(closed.labels))
     else:
         codes = np.flatnonzero(_is_among(closed.labels, fixed))
-        unions = _with(generators, codes)
-        lefts = np.flatnonzero(unions.lengths() == generators.lengths() + len(fixed))
+        unions = side_by_side(generators, _repeated(codes, generators.n_rows))
+        is_apart = generators.keep(np.isin(generators.items, codes)).lengths() == 0
+        lefts = np.flatnonzero(is_apart & (len(codes) == len(fixed)))
         unions, order = sort_rows(unions.take(lefts), counts[lefts])
         which, wholes = index.holders(unions, stops[lefts[order]], budget, most=1)
         _, by_union = sort_rows(unions.take(which), closed.counts[wholes])
         lefts, wholes = lefts[order[which[by_union]]], wholes[by_union]
         antecedents = generators.take(lefts)
-        consequents = Rows(np.arange(len(lefts) + 1) * len(codes), np.tile(codes, len(lefts)))
+        consequents = _repeated(codes, len(lefts))
     rights = index.first_holders(consequents, budget)
     numbers = closed.counts[wholes], counts[lefts], closed.counts[rights]
     return _rules(closed, antecedents, consequents, *numbers)
@@ -146,12 +147,8 @@ def _without(rows: Rows, parts: Rows, n_items: int) -> Rows:
     return rows.keep(is_kept)
 
 
-def _with(rows: Rows, codes: Array) -> Rows:
-    """Each row, united with `codes`."""
-    rest = rows.keep(~np.isin(rows.items, codes))
-    added = Rows(np.arange(rows.n_rows + 1) * len(codes), np.tile(codes, rows.n_rows))
-    in_turn = concat((rest, added)).take(np.arange(2 * rows.n_rows).reshape(2, -1).T.ravel())
-    return Rows(offsets_of(rest.lengths() + len(codes)), in_turn.items)
+def _repeated(codes: Array, n_rows: int) -> Rows:
+    return Rows(np.arange(n_rows + 1) * len(codes), np.tile(codes, n_rows))
 
 
 @lean_kernel

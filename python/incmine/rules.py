@@ -1,6 +1,6 @@
 """A list of association rules with their measures, held in arrays."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -9,10 +9,10 @@ import numpy as np
 from incmine.batch import Item
 from incmine.display import html_table, item_text
 from incmine.errors import ParameterError
-from incmine.itemsets import arrow_metadata, data_frame, item_lists, item_tuples
+from incmine.itemsets import arrow_metadata, data_frame, item_lists, item_tuples, matching
 from incmine.jit import Array
 from incmine.parameters import whole
-from incmine.rows import Rows
+from incmine.rows import Rows, side_by_side
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -114,6 +114,17 @@ class Rules:
         if by not in measures:
             raise ParameterError(f"rules have no measure {by!r}; choose from {', '.join(measures)}")
         return self.take(np.argsort(-measures[by], kind="stable")[:k])
+
+    def filter(
+        self,
+        *,
+        containing: Iterable[Item] = (),
+        min_length: int = 1,
+        max_length: int | None = None,
+    ) -> "Rules":
+        """The rules whose two sides together pass `Itemsets.filter`."""
+        wholes = side_by_side(self.antecedents, self.consequents)
+        return self.take(matching(wholes, self.labels, containing, min_length, max_length))
 
     def take(self, positions: Array) -> "Rules":
         return replace(

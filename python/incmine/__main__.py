@@ -1,0 +1,3 @@
+from incmine.cli import main
+
+main(prog_name="incmine")
