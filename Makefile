@@ -1,9 +1,41 @@
 PYTHON ?= python3
 VENV ?= .venv
-BIN := $(VENV)/bin
+# The folders of the public data sets and of MovieLens. Without them, data is generated.
+DATA ?=
+MOVIELENS ?=
 
-.PHONY: clean-cache
+BIN := $(VENV)/bin
+DATA_FLAG := $(if $(DATA),--data "$(DATA)")
+
+.PHONY: demo test test-spark lint bench bench-all experiments clean-cache
+
+demo: $(VENV)/has-moa
+	$(BIN)/python examples/moa/demo.py
+
+test: $(VENV)/has-dev
+	$(BIN)/pytest --ignore tests/spark
+
+test-spark: $(VENV)/has-dev $(VENV)/has-spark
+	$(BIN)/pytest tests/spark
+
+lint: $(VENV)/has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: $(VENV)/has-bench
+	$(BIN)/python -m benchmarks.grid $(DATA_FLAG)
+
+experiments: $(VENV)/has-plot
+	$(BIN)/python -m experiments $(DATA_FLAG) $(if $(MOVIELENS),--movielens "$(MOVIELENS)")
 
 # numba does not notice a change in a function that a kernel in another file calls.
 clean-cache:
 	find python -name '*.nb[ci]' -delete
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/has-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	touch $@

@@ -1,10 +1,15 @@
 """Small tools that several test files share."""
 
+import sys
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
+
+from incmine.cli import main
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
+COMMAND = [sys.executable, "-m", "incmine"]
 
 
 def data_file(name):
@@ -12,6 +17,11 @@ def data_file(name):
     if not (DATA / name).exists():
         pytest.skip(f"the public data set {name} is not in {DATA}")
     return DATA / name
+
+
+def mine(arguments):
+    """Run `incmine mine` in this process."""
+    return CliRunner().invoke(main, f"mine {arguments}", catch_exceptions=False)
 
 
 def baskets(text):

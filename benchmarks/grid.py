@@ -1,0 +1,243 @@
+"""The speed grid: each miner beside pyfim re-mining the window at every slide.
+
+The job is to have the window's closed frequent itemsets ready after every slide. A rate is in
+transactions a second of wall time, once the first window is full, with compilation left out.
+
+    python -m benchmarks.grid [--data FOLDER] [--rows "sparse 1" ...]
+"""
+
+import argparse
+import gzip
+import math
+import statistics
+import time
+import tracemalloc
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import fim
+import numpy as np
+import pyarrow as pa
+
+import incmine
+
+ROUNDS = 5
+SECONDS_A_ROUND = 0.4  # of a rate; a round of IncMine always covers the whole stream
+
+
+class Row(NamedTuple):
+    name: str
+    data: str
+    support: float
+    segment_length: int
+    window_size: int
+
+    @property
+    def window_length(self) -> int:
+        return self.segment_length * self.window_size
+
+    def incmine(self) -> Any:
+        return incmine.IncMine(self.support, 0.5, self.segment_length, self.window_size)
+
+    def exact(self) -> Any:
+        return incmine.ExactMiner(self.support, self.segment_length, self.window_size)
+
+
+GRID = (
+    Row("sparse 1", "T40-quest", 0.1, 500, 10),
+    Row("sparse 2", "T40-quest", 0.05, 500, 10),
+    Row("sparse 3", "T40-quest", 0.02, 500, 10),
+    Row("sparse 4", "T10I4D100K", 0.005, 1000, 10),
+    Row("sparse 5", "retail", 0.01, 1000, 10),
+    Row("sparse 6", "retail", 0.005, 1000, 10),
+    Row("sparse 7", "bms2", 0.01, 1000, 10),
+    Row("dense 1", "mushroom", 0.3, 500, 4),
+    Row("dense 2", "mushroom", 0.2, 500, 4),
+    Row("dense 3", "chess", 0.9, 250, 4),
+    Row("long", "retail", 0.01, 1000, 50),
+)
+
+
+class Speed(NamedTuple):
+    rate: float  # transactions a second of wall time
+    cores: float  # CPU time over wall time
+
+
+@cache
+def load(data: str, folder: Path | None) -> list[list[int]]:
+    """A data set of the grid from `folder` or, without one, generated data of its kind."""
+    if folder is None:
+        return _generated(data)
+    if data == "T40-quest":
+        with gzip.open(folder / "T40-quest.ascii.gz", "rt") as lines:
+            return [list(map(int, line.split()[3:])) for line in lines]
+    lines = (folder / f"{data}.dat").read_text().splitlines()
+    return [list(map(int, line.split())) for line in lines if line.strip()]
+
+
+def _generated(data: str) -> list[list[int]]:
+    rng = np.random.default_rng(1)
+    if data in ("mushroom", "chess"):  # a categorical table, drawn from a few kinds of row
+        n, width, noise = (8000, 20, 0.1) if data == "mushroom" else (3000, 16, 0.15)
+        kinds = rng.integers(0, 3, (4, width)) * (data == "mushroom")
+        values = kinds[rng.integers(0, len(kinds), n)]
+        values = np.where(
+            rng.random(values.shape) < noise, rng.integers(0, 5, values.shape), values
+        )
+        return (values + 5 * np.arange(width)).tolist()
+    if data in ("retail", "bms2"):  # a few items are far more common than the rest
+        lengths = rng.geometric(0.1 if data == "retail" else 0.22, 80_000)
+        items = (16_000 ** rng.random(lengths.sum())).astype(int)
+        return [sorted(set(part.tolist())) for part in np.split(items, lengths.cumsum()[:-1])]
+    length, pattern = (40, 10) if data == "T40-quest" else (10, 4)
+    stream = incmine.generate(60_000, mean_length=length, n_patterns=2000, pattern_length=pattern)
+    return [basket for batch in stream for basket in batch.to_lists()]
+
+
+def timed(job: Callable[[], int]) -> Speed:
+    """The speed of a job that gives the number of transactions it got through."""
+    wall, cpu = time.perf_counter(), time.process_time()
+    n_transactions = job()
+    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+    return Speed(n_transactions / wall, cpu / wall)
+
+
+def pyfim_speed(row: Row, baskets: Sequence[Sequence[Any]]) -> Speed:
+    """The baseline: the faster of Eclat and FP-growth, on windows from all over the stream."""
+    starts = list(
+        range(row.segment_length, len(baskets) - row.window_length + 1, row.segment_length)
+    )
+    np.random.default_rng(0).shuffle(starts)
+    least = math.ceil(round(row.support * row.window_length, 6))
+
+    def remine(algorithm: Any) -> int:
+        deadline, n_slides = time.perf_counter() + SECONDS_A_ROUND, 0
+        for start in starts:
+            algorithm(baskets[start : start + row.window_length], target="c", supp=-least)
+            n_slides += 1
+            if time.perf_counter() > deadline:
+                break
+        return n_slides * row.segment_length
+
+    return max(timed(partial(remine, algorithm)) for algorithm in (fim.eclat, fim.fpgrowth))
+
+
+def miner_speed(miner: Any, row: Row, stream: Any) -> Speed:
+    """`stream` is an Arrow array or a list of baskets."""
+    miner.learn_many(stream[: row.window_length])
+    rest = stream[row.window_length : len(stream) // row.segment_length * row.segment_length]
+
+    def job() -> int:
+        for result in miner.slides(rest):
+            result.closed()
+        return len(rest)
+
+    return timed(job)
+
+
+def medians(jobs: Sequence[Callable[[], Speed]], rounds: int = ROUNDS) -> list[Speed]:
+    """Run the jobs in turn, round after round, so that a busy moment hits them all alike."""
+    speeds = [[job() for job in jobs] for _ in range(rounds)]
+    return [sorted(column)[rounds // 2] for column in zip(*speeds, strict=True)]
+
+
+def peak_mib(job: Callable[[], Any]) -> float:
+    """The most memory that Python, numpy and numba held for the job."""
+    tracemalloc.start()
+    job()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 2**20
+
+
+def arguments(description: str | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--data", type=Path, help="the folder of the public data sets")
+    parser.add_argument("--rows", nargs="+", choices=[row.name for row in GRID])
+    options = parser.parse_args()
+    options.rows = [row for row in GRID if not options.rows or row.name in options.rows]
+    print("Data:", "the public data sets" if options.data else "generated, in the sets' likeness")
+    return options
+
+
+def print_row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def print_head(*cells: str) -> None:
+    print()
+    print_row(*cells)
+    print_row(*["---"] * len(cells))
+
+
+def print_mean(what: str, ratios: Iterable[float]) -> None:
+    if ratios := list(ratios):
+        mean = statistics.geometric_mean(ratios)
+        print(f"{what}: geometric mean {mean:.3g}×, lowest {min(ratios):.3g}×")
+
+
+def _sliding(rows: list[Row], folder: Path | None) -> None:
+    each = ("ratio", "CPU/wall", "peak MiB")
+    print_head("Row", "Data, σ", "pyfim", "IncMine", *each, "ExactMiner", *each)
+    ratios = {}
+    for row in rows:
+        baskets = load(row.data, folder)
+        stream = pa.array(baskets, pa.list_(pa.int32()))
+        jobs = [
+            lambda make=make, row=row, stream=stream: miner_speed(make(), row, stream)
+            for make in (row.incmine, row.exact)
+        ]
+        peaks = [peak_mib(job) for job in [*jobs, *jobs]][2:]  # the first run compiles
+        base, *speeds = medians([partial(pyfim_speed, row, baskets), *jobs])
+        ratios[row.name] = [speed.rate / base.rate for speed in speeds]
+        cells = [
+            (f"{speed.rate:,.0f}", f"{ratio:.3g}×", f"{speed.cores:.1f}", f"{peak:.0f}")
+            for speed, ratio, peak in zip(speeds, ratios[row.name], peaks, strict=True)
+        ]
+        print_row(row.name, f"{row.data}, {row.support}", f"{base.rate:,.0f}", *cells[0], *cells[1])
+    print()
+    print_mean("IncMine, sparse rows", (ratios[n][0] for n in ratios if n.startswith("sparse")))
+    print_mean("ExactMiner, sparse and dense rows", (ratios[n][1] for n in ratios if n != "long"))
+
+
+def _whole_files(rows: list[Row], folder: Path | None) -> None:
+    print_head("Whole file, σ", "pyfim", "incmine.mine", "ratio", "CPU/wall", "peak MiB")
+    ratios = []
+    for data, support in dict.fromkeys((row.data, row.support) for row in rows):
+        baskets = load(data, folder)
+        stream = pa.array(baskets, pa.list_(pa.int32()))
+        least = math.ceil(round(support * len(baskets), 6))
+        peer = partial(_once, len(baskets), target="c", supp=-least)
+
+        def ours(stream: Any = stream, support: float = support) -> int:
+            incmine.mine(stream, support).closed()
+            return len(stream)
+
+        peak = peak_mib(ours)
+        *peers, speed = medians(
+            [partial(timed, partial(peer, f, baskets)) for f in (fim.eclat, fim.fpgrowth)]
+            + [partial(timed, ours)]
+        )
+        base = max(peers).rate
+        ratios.append(speed.rate / base)
+        rates = f"{base:,.0f}", f"{speed.rate:,.0f}", f"{ratios[-1]:.3g}×"
+        print_row(f"{data}, {support}", *rates, f"{speed.cores:.1f}", f"{peak:.0f}")
+    print()
+    print_mean("incmine.mine", ratios)
+
+
+def _once(n_transactions: int, function: Any, *args: Any, **kwargs: Any) -> int:
+    function(*args, **kwargs)
+    return n_transactions
+
+
+def main() -> None:
+    options = arguments(__doc__)
+    _sliding(options.rows, options.data)
+    _whole_files(options.rows, options.data)
+
+
+if __name__ == "__main__":
+    main()
