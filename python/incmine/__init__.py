@@ -24,6 +24,7 @@ _MODULES = {
     "generate": "generator",
     "load": "miners.base",
     "mine": "miners.exact",
+    "read_transactions": "readers.reader",
 }
 __all__ = sorted(_MODULES)
 

@@ -1,0 +1,243 @@
+"""A file or a pipe as chunks of whole lines: decompressed, in UTF-8, with LF line ends."""
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import os
+import select
+import stat
+import sys
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from incmine.errors import IncMineError, InputError
+from incmine.limits import poll_cancel
+from incmine.readers.options import flag
+
+CHUNK_BYTES = 2**20
+SAMPLE_BYTES = 2**16
+MAX_LINE_BYTES = 2**26
+_PATIENCE = 0.3  # seconds that a pipe gets to show more of its layout
+_COLUMNAR = {b"PAR1": "Parquet", b"ARROW1": "Arrow", b"\xff\xff\xff\xff": "Arrow stream"}
+_ARROW_CODECS = {b"\x28\xb5\x2f\xfd": "zstd", b"\x04\x22\x4d\x18": "lz4"}
+
+
+class Chunk(NamedTuple):
+    """Whole lines, each ending in LF, and the number of the first."""
+
+    data: bytes
+    line: int
+
+    def line_at(self, position: int) -> int:
+        return self.line + self.data.count(b"\n", 0, position)
+
+    def after(self, position: int) -> "Chunk":
+        return Chunk(self.data[position:], self.line_at(position))
+
+
+class _Tap(io.RawIOBase):
+    """Gives what a stream has at hand without waiting for more, counts it, and can look ahead."""
+
+    def __init__(self, stream: Any) -> None:
+        self._read = getattr(stream, "read1", stream.read)
+        self._ahead = b""
+        self.n_bytes = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def first_bytes(self) -> bytes:
+        """Enough to know a binary format by. A line end tells that there is no need to wait."""
+        while len(self._ahead) < 8 and b"\n" not in self._ahead and (more := self._read(4096)):
+            self._ahead += more
+        return self._ahead
+
+    def read(self, size: int = -1) -> bytes:
+        if size < 0:
+            return self.readall()
+        data, self._ahead = self._ahead[:size] or self._read(size), self._ahead[size:]
+        self.n_bytes += len(data)
+        return data
+
+    def readinto(self, buffer: Any) -> int:
+        data = self.read(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
+
+
+class Stream(NamedTuple):
+    """An open input, after decompression."""
+
+    content: _Tap
+    columnar: str | None  # which of the binary formats it is, if any
+    is_compressed: bool
+    pipe: Any  # the file to wait on, if it is live
+
+
+class Input:
+    """A path, or `-` for standard input. All but a pipe can be opened again."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = None if path == "-" else Path(path).expanduser()
+        self.name = "standard input" if self.path is None else os.fspath(path)
+        self.size: int | None = None
+        self._tap: _Tap | None = None
+        if self.path is not None:
+            with self.explaining():
+                status = self.path.stat()
+                if stat.S_ISDIR(status.st_mode):
+                    raise InputError(f"{self.name} is a folder; name the files in it")
+                if stat.S_ISREG(status.st_mode):
+                    self.path.open("rb").close()
+                    self.size = status.st_size
+
+    @property
+    def is_pipe(self) -> bool:
+        return self.size is None
+
+    @property
+    def bytes_read(self) -> int:
+        return self._tap.n_bytes if self._tap else 0
+
+    def advance(self, n_bytes: int) -> None:
+        """Report progress for a library that reads the file by itself."""
+        if self._tap:
+            self._tap.n_bytes = n_bytes
+
+    @contextmanager
+    def explaining(self, *others: type[Exception]) -> Iterator[None]:
+        """Turn a failure to read into an `InputError` that names the input."""
+        try:
+            yield
+        except IncMineError:
+            raise
+        except (OSError, EOFError, zlib.error, lzma.LZMAError, *others) as error:
+            cause = getattr(error, "strerror", None) or f"it is damaged or cut short ({error})"
+            raise InputError(f"cannot read {self.name}: {cause}") from None
+
+    @contextmanager
+    def open(self) -> Iterator[Stream]:
+        if self.is_pipe and self._tap:
+            raise InputError(f"{self.name} is a pipe, and can be read only once")
+        with ExitStack() as stack, self.explaining():
+            file = stack.enter_context(self.path.open("rb")) if self.path else sys.stdin.buffer
+            self._tap = raw = _Tap(file)
+            content = _decompressed(raw)
+            start = content.first_bytes()
+            if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+                raise InputError(
+                    f"{self.name} is a spreadsheet or a zip archive; save it as CSV, or unpack it"
+                )
+            columnar = next((_COLUMNAR[m] for m in _COLUMNAR if start.startswith(m)), None)
+            yield Stream(content, columnar, content is not raw, file if self.is_pipe else None)
+
+
+def _decompressed(raw: _Tap) -> _Tap:
+    start = raw.first_bytes()
+    if start.startswith(b"\x1f\x8b"):
+        return _Tap(gzip.open(raw))  # noqa: SIM115  (the file under it is closed)
+    if start.startswith(b"BZh") and start[4:8] in (b"1AY&", b"\x17rE8"):
+        return _Tap(bz2.open(raw))  # noqa: SIM115
+    if start.startswith(b"\xfd7zXZ"):
+        return _Tap(lzma.open(raw))  # noqa: SIM115
+    if start[:4] in _ARROW_CODECS:
+        import pyarrow as pa
+
+        stream = pa.CompressedInputStream(raw, _ARROW_CODECS[start[:4]])
+        return _Tap(io.BufferedReader(stream))
+    return raw
+
+
+class Text:
+    """The chunks of a text stream, of which the first can be looked at beforehand."""
+
+    def __init__(self, stream: Stream, name: str, encoding: str) -> None:
+        self.name = name
+        self._stream = stream
+        self._chunks = _chunks(stream.content, name, encoding)
+        self._ahead = Chunk(b"", 1)
+        self._error: InputError | None = None  # met while looking ahead; raised in its turn
+
+    def sample(self) -> bytes:
+        """The first lines. Of a live pipe: one at least, and those that follow it promptly."""
+        while not self._ahead.data.strip() and self.extend():
+            pass
+        deadline = time.monotonic() + _PATIENCE
+        while len(self._ahead.data) < SAMPLE_BYTES and self._is_ready(deadline) and self.extend():
+            pass
+        if self._error and self._ahead.data.count(b"\n") < 100:  # too little to tell a layout by
+            raise self._error
+        data = self._ahead.data
+        return data[: data.find(b"\n", SAMPLE_BYTES - 1) + 1 or None]
+
+    def extend(self) -> bool:
+        """Wait for more lines to look at. False at the end."""
+        try:
+            chunk = next(self._chunks, None)
+        except InputError as error:
+            chunk, self._error = None, error
+        if chunk:
+            line = self._ahead.line if self._ahead.data else chunk.line
+            self._ahead = Chunk(self._ahead.data + chunk.data, line)
+        return chunk is not None
+
+    def skip(self, n_lines: int) -> None:
+        while n_lines and (self._ahead.data or self.extend()):
+            lines = self._ahead.data.split(b"\n", n_lines)
+            self._ahead = Chunk(lines[-1], self._ahead.line + len(lines) - 1)
+            n_lines -= len(lines) - 1
+
+    def __iter__(self) -> Iterator[Chunk]:
+        if self._ahead.data:
+            yield self._ahead
+        if self._error:
+            raise self._error
+        yield from self._chunks
+
+    def _is_ready(self, deadline: float) -> bool:
+        if self._stream.pipe is None:
+            return True
+        try:
+            wait = max(0, deadline - time.monotonic())
+            return bool(select.select([self._stream.pipe], [], [], wait)[0])
+        except (OSError, ValueError):  # Windows cannot wait on a pipe
+            return False
+
+
+def _chunks(content: _Tap, name: str, encoding: str) -> Iterator[Chunk]:
+    decoder = codecs.getincrementaldecoder(encoding)()
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    rest, line, at_end = bytearray(), 1, False
+    while not at_end:
+        poll_cancel()
+        raw, fault = content.read(CHUNK_BYTES), None
+        at_end = not raw
+        try:
+            data = newlines.decode(decoder.decode(raw, at_end), at_end).encode()
+        except UnicodeError as error:
+            good = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
+            data = newlines.decode(good.decode(encoding, "ignore"), True).encode()
+            fault = f"this is not {encoding.removesuffix('-sig').upper()} text"
+        if (nul := data.find(b"\0")) >= 0:
+            data, fault = data[:nul], "a NUL character has no place in text"
+        if at_end and rest and not fault:
+            data += b"\n"
+        if end := data.rfind(b"\n") + 1:
+            chunk = Chunk(b"".join((rest, memoryview(data)[:end])), line)
+            rest.clear()
+            line += data.count(b"\n")
+            yield chunk
+        rest += data[end:]
+        if fault:
+            raise InputError(
+                f"{name}, line {line}: {fault}. Save the file as UTF-8, or name its encoding, "
+                f"such as cp1252 or utf-16, with {flag('encoding')}"
+            )
+        if len(rest) > MAX_LINE_BYTES:
+            raise InputError(f"{name}, line {line}: longer than {MAX_LINE_BYTES >> 20} MiB")
