@@ -4,11 +4,12 @@ pyarrow's CSV reader wants rows of one width and forgets their lines. Baskets ar
 error must name its line.
 """
 
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from incmine.jit import Array, lean_kernel
+from incmine.jit import Array, inline, lean_kernel
 
 _PLAIN, _SEPARATOR, _NEWLINE, _BRACE, _BLANK, _QUOTE, _COMMENT = range(7)
 _ONE = np.uint64(1)
@@ -50,8 +51,8 @@ class Tokens(NamedTuple):
 
     def to_lists(self) -> list[list[str]]:
         text, ends, offsets = self.text.tobytes(), self.ends.tolist(), self.offsets.tolist()
-        cells = [text[a:b].decode().strip() for a, b in zip(ends, ends[1:], strict=False)]
-        return [cells[a:b] for a, b in zip(offsets, offsets[1:], strict=False)]
+        cells = [text[a:b].decode().strip() for a, b in pairwise(ends)]
+        return [cells[a:b] for a, b in pairwise(offsets)]
 
 
 def split_cells(data: bytes, dialect: Dialect) -> Tokens:
@@ -75,7 +76,7 @@ def _split_cells(
     starts: Array,
     ends: Array,
     text: Array,
-) -> tuple[int, int, bool]:
+) -> tuple[int, Any, bool]:
     """`data` ends in LF, which stops every loop outside quotes. Unsigned indices never wrap."""
     size = np.uint64(len(data))
     at = filled = row_start = np.uint64(0)
@@ -95,7 +96,7 @@ def _split_cells(
             while True:
                 at += _ONE
                 if at == size:
-                    return n_rows, int(row_start), True
+                    return n_rows, np.int64(row_start), True
                 if data[at] == quote:
                     at += _ONE
                     if data[at] != quote:
@@ -108,7 +109,7 @@ def _split_cells(
             while kinds[data[at]] == _BLANK:
                 at += _ONE
             if not _SEPARATOR <= kinds[data[at]] <= _BRACE:
-                return n_rows, int(row_start), False
+                return n_rows, np.int64(row_start), False
         else:
             while not _SEPARATOR <= kinds[data[at]] <= _BRACE:
                 text[filled] = data[at]
@@ -128,7 +129,7 @@ def _split_cells(
                 offsets[n_rows] = n_cells
             is_blank, row_start = True, at + _ONE
         at += _ONE
-    return n_rows, int(row_start), False
+    return n_rows, np.int64(row_start), False
 
 
 def split_integers(data: bytes, separator: str = " ") -> tuple[Array, Array] | None:
@@ -139,17 +140,17 @@ def split_integers(data: bytes, separator: str = " ") -> tuple[Array, Array] | N
 
 
 @lean_kernel
-def _split_integers(data: Array, separator: int, offsets: Array, items: Array) -> int:
+def _split_integers(data: Array, separator: int, offsets: Array, items: Array) -> Any:
     size, ten = np.uint64(len(data)), np.uint64(10)
     at = n_items = n_rows = np.uint64(0)
     offsets[0] = 0
     while at < size:
-        value = np.uint64(data[at]) - np.uint64(_ZERO)
+        value = _digit(data[at])
         if value < ten:
             start = at
             at += _ONE
-            while (digit := np.uint64(data[at]) - np.uint64(_ZERO)) < ten:
-                value = value * ten + digit
+            while _digit(data[at]) < ten:
+                value = value * ten + _digit(data[at])
                 at += _ONE
             if at - start > np.uint64(18) or (data[start] == _ZERO and at - start > _ONE):
                 return -1
@@ -163,4 +164,10 @@ def _split_integers(data: Array, separator: int, offsets: Array, items: Array) -
             elif data[at] != _TAB or separator != _SPACE:
                 return -1
         at += _ONE
-    return int(n_rows)
+    return np.int64(n_rows)
+
+
+@inline
+def _digit(byte: int) -> np.uint64:
+    """Ten or more for a byte that is no digit."""
+    return np.uint64(byte) - np.uint64(_ZERO)
