@@ -18,6 +18,7 @@ _MODULES = {
     "ParameterError": "errors",
     "Result": "result",
     "Rules": "rules",
+    "batches": "sources",
     "cancellable": "limits",
     "drift_stream": "mixing",
     "from_bytes": "miners.base",
@@ -25,6 +26,7 @@ _MODULES = {
     "load": "miners.base",
     "mine": "miners.exact",
     "read_transactions": "readers.reader",
+    "replacing": "files",
 }
 __all__ = sorted(_MODULES)
 
