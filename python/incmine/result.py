@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from html import escape
 
 from incmine.batch import Item, as_transaction
+from incmine.clock import time_text
 from incmine.itemsets import Itemsets, holds_all
 from incmine.jit import Array
 from incmine.limits import Budget
@@ -21,7 +23,8 @@ class Result:
     """An immutable snapshot of the frequent itemsets of transactions `start` to `stop`.
 
     Transactions are numbered from 0, and `stop` is the first one not covered. Unless `is_exact`,
-    the counts are lower bounds and frequent itemsets may be missing.
+    the counts are lower bounds and frequent itemsets may be missing. A time window numbers its
+    transactions by segment, and leaves out those that it has dropped.
     """
 
     stored: Counted  # an itemset has the count of the first row that holds it
@@ -32,6 +35,10 @@ class Result:
     max_length: int | None
     is_exact: bool
     memory_limit: int
+    n_segments: int | None = None  # in the window, if it has segments
+    period: tuple[datetime, datetime] | None = None  # of a time window; the end is not covered
+    n_drifts: int | None = None  # how often an adaptive window has shrunk so far
+    relaxed_support: float = 0.0  # IncMine's r × σ, below which a segment's count is not recorded
 
     @property
     def n_transactions(self) -> int:
@@ -43,6 +50,9 @@ class Result:
     def describe(self) -> str:
         """One line that says what is covered, at which threshold, and whether it is exact."""
         span = f" ({self.start + 1:,} to {self.stop:,})" if self.n_transactions else ""
+        if self.period:
+            start, end = self.period
+            span += f" from {time_text(start)} until {time_text(end)} {end:%Z}"
         kind = "exact" if self.is_exact else "approximate (counts are lower bounds)"
         return f"{self.n_transactions:,} transactions{span}, count >= {self.min_count:,}, {kind}"
 
@@ -96,6 +106,11 @@ class Result:
             return None
         counts = self.stored.counts[holds_all(self.stored.itemsets, self.labels, itemset)]
         return int(counts[0]) if len(counts) else None
+
+    def support(self, items: Iterable[Item]) -> float | None:
+        """`count` as a share of the transactions."""
+        count = self.count(items)
+        return None if count is None else count / self.n_transactions
 
     @property
     def _budget(self) -> Budget:

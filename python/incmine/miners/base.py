@@ -5,20 +5,26 @@ import io
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO, ClassVar
+
+import numpy as np
 
 from incmine.batch import Batch, Item, as_transaction
 from incmine.errors import CheckpointError, ParameterError
 from incmine.files import replacing
 from incmine.jit import Array
 from incmine.miners import miner_class
+from incmine.miners.timeline import Timeline
 from incmine.parameters import byte_size, whole
 from incmine.result import Result
 from incmine.search import Counted
 from incmine.snapshot import State, read_state, write_state
 from incmine.sources import batches
 from incmine.vocabulary import Vocabulary
+
+MAX_LOOSE_TIMES = 4096
 
 
 class Miner(ABC):
@@ -36,6 +42,8 @@ class Miner(ABC):
         self._vocabulary = Vocabulary()
         self._n_taken = 0
         self._loose: list[list[Item]] = []  # from `learn_one`, until a batch is worth making
+        self._loose_times: list[int] = []
+        self._timeline: Timeline | None = None  # only a time window has one
 
     @property
     def memory_limit(self) -> int:
@@ -65,28 +73,46 @@ class Miner(ABC):
         arguments = ", ".join(f"{name}={value!r}" for name, value in self.parameters.items())
         return f"{type(self).__name__}({arguments})"
 
-    def learn_one(self, transaction: Iterable[Item]) -> None:
-        """Take one transaction: a collection of integers and texts."""
-        self._loose.append(as_transaction(transaction))
-        if len(self._loose) >= self._room():
-            self._take_loose()
+    def learn_one(self, transaction: Iterable[Item], time: object = None) -> None:
+        """Take one transaction: a collection of integers and texts.
 
-    def learn_many(self, transactions: Any) -> None:
-        """Take lists, a generator, Arrow data, a data frame or what `read_transactions` gives."""
-        for _ in self.steps(transactions):
+        A time window needs its `time`: a datetime, a date, ISO text or seconds since 1970.
+        """
+        basket = as_transaction(transaction)
+        if time is None and self._timeline is None:
+            self._loose.append(basket)
+            if len(self._loose) >= self._room():
+                self._take_loose()
+            return
+        timeline = self._needed_timeline()
+        moment = timeline.clock.time_of(time)
+        if timeline.start <= moment < timeline.due and len(self._loose) < MAX_LOOSE_TIMES:
+            self._loose.append(basket)
+            self._loose_times.append(moment)
+        else:
+            self.learn_many(replace(Batch.from_lists([basket]), times=np.array([moment], np.int64)))
+
+    def learn_many(self, transactions: Any, times: Any = None) -> None:
+        """Take lists, a generator, Arrow data, a data frame or what `read_transactions` gives.
+
+        A time window needs `times`, one for each transaction, unless a reader supplies them.
+        """
+        for _ in self.steps(transactions, times):
             pass
 
-    def steps(self, transactions: Any) -> Iterator[None]:
+    def steps(self, transactions: Any, times: Any = None) -> Iterator[None]:
         """Learn, and pause after every slide, where the caller may read or save the miner."""
         self._take_loose()
+        if times is not None:
+            transactions = self._needed_timeline().stamped(transactions, times)
         for batch in batches(transactions, self._room):
             yield from self._learn(batch)
 
-    def slides(self, transactions: Any) -> Iterator[Result]:
+    def slides(self, transactions: Any, times: Any = None) -> Iterator[Result]:
         """Learn, and yield the result after every slide and after an unfinished last segment."""
         reported = self.n_seen
-        for _ in self.steps(transactions):
-            result = self.result()
+        for _ in self.steps(transactions, times):
+            result = self.slide_result()
             reported = self.n_seen
             yield result
         if self.n_seen > reported:
@@ -99,6 +125,10 @@ class Miner(ABC):
     @abstractmethod
     def result(self) -> Result:
         """The frequent itemsets of the window, with every transaction taken so far."""
+
+    def slide_result(self) -> Result:
+        """The result for a pause of `steps`: without transactions that wait for a later period."""
+        return self.result()
 
     def save(self, path: str | os.PathLike[str], notes: Any = None) -> None:
         """Write the miner for `incmine.load`, atomically. `notes` is any JSON value to keep."""
@@ -134,28 +164,45 @@ class Miner(ABC):
     def _restore(self, state: State) -> None:
         """Undo `_state`, on a new miner with the same parameters."""
 
+    def _needed_timeline(self) -> Timeline:
+        if self._timeline is None:
+            raise ParameterError(
+                "times are for a time window: give IncMine or ExactMiner a segment_duration"
+            )
+        return self._timeline
+
     def _take_loose(self) -> None:
         """Learn what `learn_one` has put aside. Every read begins with this."""
         if self._loose:
-            before = self._n_taken
+            before, batch = self._n_taken, Batch.from_lists(self._loose)
+            if self._loose_times:
+                batch = replace(batch, times=np.array(self._loose_times, np.int64))
             try:
-                for _ in self._learn(Batch.from_lists(self._loose)):
+                for _ in self._learn(batch):
                     pass
             finally:
                 del self._loose[: self._n_taken - before]
+                del self._loose_times[: self._n_taken - before]
 
-    def _result(self, frequent: Counted, n_transactions: int, min_count: int) -> Result:
-        """A result over the newest `n_transactions`, from closed itemsets in keys."""
+    def _result(
+        self, frequent: Counted, n_transactions: int, min_count: int, n_omitted: int = 0, *more: Any
+    ) -> Result:
+        """A result over the newest `n_transactions`, from closed itemsets in keys.
+
+        `n_omitted` of those taken are in no segment that it has seen. `more` are its last fields.
+        """
+        stop = self._n_taken - n_omitted
         rows, labels = self._vocabulary.decode(frequent.itemsets)
         return Result(
             Counted(rows, frequent.counts),
             labels,
-            self._n_taken - n_transactions,
-            self._n_taken,
+            stop - n_transactions,
+            stop,
             min_count,
             self.max_length,
             self.is_exact,
             self.memory_limit,
+            *more,
         )
 
     def _write(self, file: BinaryIO, notes: Any) -> None:
@@ -165,6 +212,7 @@ class Miner(ABC):
             "parameters": self.parameters,
             "n_taken": self._n_taken,
             "loose": self._loose,
+            "loose_times": self._loose_times,
             "labels": list(self._vocabulary.labels.items()),
             "notes": notes,
         }
@@ -192,6 +240,7 @@ def _read(file: BinaryIO, name: str) -> tuple[Miner, Any]:
     try:
         miner = miner_class(state["miner"])(**state["parameters"])
         miner._n_taken, miner._loose = state["n_taken"], state["loose"]
+        miner._loose_times = state["loose_times"]
         miner._vocabulary = Vocabulary(state["labels"])
         miner._restore(state)
         return miner, state["notes"]

@@ -1,6 +1,7 @@
 """The true closed itemsets of a sliding window, or of a whole data set."""
 
 from collections.abc import Iterable
+from datetime import timedelta, tzinfo
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -39,6 +40,11 @@ class ExactMiner(SegmentMiner[Segments]):
         window_size: The segments in the window.
         max_length: If given, only itemsets of at most this many items exist.
         min_count: A fixed count threshold, in place of `min_support`.
+        adaptive: Shrink the window to one segment on drift; it grows back to `window_size`.
+        segment_duration: Cut segments by time, in place of `segment_length`: "15m", "1d".
+        timezone: The name of the zone whose midnight begins a day; the machine's by default.
+        allowed_lateness: How long after its period a segment waits for its transactions.
+        drop_late: Drop later ones and count them in `n_dropped`, in place of an error.
         memory_limit: In bytes, or a text such as "4G".
 
     >>> miner = ExactMiner(min_count=2, segment_length=2, window_size=2)
@@ -50,14 +56,22 @@ class ExactMiner(SegmentMiner[Segments]):
     def __init__(
         self,
         min_support: float | None = None,
-        segment_length: int = 1000,
+        segment_length: int | None = 1000,
         window_size: int = 10,
         max_length: int | None = None,
         *,
         min_count: int | None = None,
+        adaptive: bool = False,
+        segment_duration: str | timedelta | None = None,
+        timezone: str | tzinfo | None = None,
+        allowed_lateness: str | timedelta | None = None,
+        drop_late: bool = False,
         memory_limit: int | str = DEFAULT_MEMORY_LIMIT,
     ) -> None:
-        super().__init__(Segments(), segment_length, window_size, max_length, memory_limit)
+        super().__init__(
+            Segments(), segment_length, window_size, max_length, memory_limit, adaptive
+        )
+        self._set_time(segment_duration, timezone, allowed_lateness, drop_late)
         if min_support is not None and min_count is not None:
             raise ParameterError("give min_support or min_count, not both")
         self._support = share("min_support", 0.1 if min_support is None else min_support)

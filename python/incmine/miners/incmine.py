@@ -1,6 +1,7 @@
 """IncMine (Cheng, Ke and Ng 2008), as chapter 4 of Quadrana's thesis describes it."""
 
 from collections.abc import Iterable
+from datetime import timedelta, tzinfo
 from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
@@ -46,6 +47,11 @@ class IncMine(SegmentMiner[Table]):
         segment_length: The transactions in a segment.
         window_size: w, the segments in the window.
         max_length: If given, only itemsets of at most this many items exist.
+        adaptive: Shrink the window to one segment on drift; it grows back to `window_size`.
+        segment_duration: Cut segments by time, in place of `segment_length`: "15m", "1d".
+        timezone: The name of the zone whose midnight begins a day; the machine's by default.
+        allowed_lateness: How long after its period a segment waits for its transactions.
+        drop_late: Drop later ones and count them in `n_dropped`, in place of an error.
         memory_limit: In bytes, or a text such as "4G".
 
     >>> miner = IncMine(min_support=0.5, segment_length=2, window_size=2)
@@ -60,17 +66,24 @@ class IncMine(SegmentMiner[Table]):
         self,
         min_support: float = 0.1,
         relaxation_rate: float = 0.5,
-        segment_length: int = 1000,
+        segment_length: int | None = 1000,
         window_size: int = 10,
         max_length: int | None = None,
         *,
+        adaptive: bool = False,
+        segment_duration: str | timedelta | None = None,
+        timezone: str | tzinfo | None = None,
+        allowed_lateness: str | timedelta | None = None,
+        drop_late: bool = False,
         memory_limit: int | str = DEFAULT_MEMORY_LIMIT,
     ) -> None:
         empty = Table(NOTHING, np.zeros((0, 0), np.int32), ())
-        super().__init__(empty, segment_length, window_size, max_length, memory_limit)
+        super().__init__(empty, segment_length, window_size, max_length, memory_limit, adaptive)
+        self._set_time(segment_duration, timezone, allowed_lateness, drop_late)
         self._support = share("min_support", min_support)
         self._rate = share("relaxation_rate", relaxation_rate, zero=True)
         self.min_support, self.relaxation_rate = float(min_support), float(relaxation_rate)
+        self._relaxed_support = float(self._support * self._rate)
 
     @property
     def nbytes(self) -> int:

@@ -2,18 +2,27 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
+from datetime import timedelta, tzinfo
 from typing import Generic, Protocol, TypeVar
 
+import numpy as np
+
 from incmine.batch import Batch
+from incmine.clock import EARLIEST, LATEST, span_text
+from incmine.drift import Detector, Sample
+from incmine.errors import InputError, ParameterError
 from incmine.jit import Array
 from incmine.limits import Budget, poll_cancel
 from incmine.miners.base import Miner
+from incmine.miners.timeline import Timeline, gather
 from incmine.parameters import whole
 from incmine.result import Result
 from incmine.rows import NO_ROWS, Rows, concat
 from incmine.search import Counted
 from incmine.snapshot import State
+from incmine.sources import CHUNK
 
+DEFAULT_SEGMENT_LENGTH = 1000
 MAX_WINDOW_SIZE = 1_000_000
 
 
@@ -41,21 +50,50 @@ class SegmentMiner(Miner, Generic[W]):
     For that it keeps the newest segment, and the window as it was before that segment.
     """
 
+    _relaxed_support = 0.0
+
     def __init__(
         self,
         empty: W,
-        segment_length: int,
+        segment_length: int | None,
         window_size: int,
         max_length: int | None,
         memory_limit: int | str,
+        adaptive: bool,
     ) -> None:
         super().__init__(max_length, memory_limit)
-        self.segment_length = whole("segment_length", segment_length)
+        length = DEFAULT_SEGMENT_LENGTH if segment_length is None else segment_length
+        self.segment_length: int | None = whole("segment_length", length)
         self.window_size = whole("window_size", window_size, most=MAX_WINDOW_SIZE)
-        self._window = self._before = empty
+        self.adaptive = bool(adaptive)
+        self.n_drifts = 0
+        self._window = self._before = self._empty = empty
         self._newest = NO_ROWS
         self._pending: list[Rows] = []
         self._n_pending = 0
+        self._detector = Detector()
+        self._mined: tuple[W, Counted] | None = None  # what the detector was last shown
+
+    def _set_time(
+        self,
+        duration: str | timedelta | None,
+        timezone: str | tzinfo | None,
+        lateness: str | timedelta | None,
+        drop_late: bool,
+    ) -> None:
+        self.segment_duration = self.allowed_lateness = None
+        self.timezone, self.drop_late = None if timezone is None else str(timezone), bool(drop_late)
+        if duration is None:
+            if timezone or lateness or drop_late:
+                raise ParameterError(
+                    "timezone, allowed_lateness and drop_late go with segment_duration"
+                )
+            return
+        if self.segment_length != DEFAULT_SEGMENT_LENGTH:
+            raise ParameterError("give segment_length or segment_duration, not both")
+        self._timeline = timeline = Timeline(duration, self.timezone, lateness, self.drop_late)
+        self.segment_length, self.segment_duration = None, span_text(timeline.clock.length)
+        self.allowed_lateness = span_text(timeline.allowance)
 
     @abstractmethod
     def _slide(self, window: W, segment: Rows) -> W:
@@ -75,23 +113,60 @@ class SegmentMiner(Miner, Generic[W]):
 
     @property
     def nbytes(self) -> int:
-        segments = sum(rows.nbytes for rows in (self._newest, *self._pending))
+        segments = sum(rows.nbytes for rows in self._unmerged())
         return self._window.nbytes + segments + self._vocabulary.nbytes
 
+    @property
+    def n_dropped(self) -> int:
+        """The late transactions that were dropped. `n_seen` includes them."""
+        return self._timeline.n_dropped if self._timeline else 0
+
     def end_segment(self) -> None:
+        """End the current segment now. In a time window this ends the oldest open period."""
         self._take_loose()
-        self._end_segment()
+        if not self._timeline or self._timeline.has_begun:
+            self._end_segment()
 
     def result(self) -> Result:
         window = self._window_with_tail()
-        n_transactions = sum(window.sizes)
+        return self._result_of(window, 0, with_tail=window is not self._window)
+
+    def slide_result(self) -> Result:
+        return self._result_of(self._window, self._n_pending + self._n_waiting)
+
+    def _result_of(self, window: W, n_left_out: int, *, with_tail: bool = False) -> Result:
+        n_transactions, timeline = sum(window.sizes), self._timeline
         min_count = self._min_count(n_transactions)
-        return self._result(self._frequent(window, min_count), n_transactions, min_count)
+        is_mined = self._mined and self._mined[0] is window
+        frequent = self._mined[1] if self._mined and is_mined else self._frequent(window, min_count)
+        return self._result(
+            frequent,
+            n_transactions,
+            min_count,
+            n_left_out + self.n_dropped,
+            len(window.sizes),
+            timeline and timeline.covered(len(self._window.sizes), with_tail=with_tail),
+            self.n_drifts if self.adaptive else None,
+            self._relaxed_support,
+        )
+
+    @property
+    def _n_waiting(self) -> int:
+        return self._timeline.n_waiting if self._timeline else 0
+
+    def _unmerged(self) -> list[Rows]:
+        """The newest segment and the tail."""
+        return [self._newest, *self._pending, *(self._timeline.parts() if self._timeline else ())]
 
     def _room(self) -> int:
-        return self.segment_length - self._n_pending
+        return self.segment_length - self._n_pending if self.segment_length else CHUNK
 
     def _learn(self, batch: Batch) -> Iterator[None]:
+        if self._timeline:
+            return self._learn_by_time(batch, self._timeline)
+        return self._learn_by_count(batch)
+
+    def _learn_by_count(self, batch: Batch) -> Iterator[None]:
         start = 0
         while start < len(batch) or not self._room():
             if self._room():  # else a slide has failed, and is tried again
@@ -102,40 +177,82 @@ class SegmentMiner(Miner, Generic[W]):
                 self._end_segment()
                 yield
 
+    def _learn_by_time(self, batch: Batch, timeline: Timeline) -> Iterator[None]:
+        """A transaction is taken after the slides that it brings, so a failed one comes again."""
+        if not len(batch):
+            return
+        if batch.times is None:
+            raise InputError(
+                "segment_duration needs a time for each transaction: pass times, or name the "
+                "column that holds them (time=, --time)"
+            )
+        start, times, latest = 0, batch.times, np.maximum.accumulate(batch.times)
+        while start < len(batch):
+            stop, time = int(latest.searchsorted(timeline.due)), int(times[start])
+            if n := timeline.n_usable(times[start:stop]):
+                self._take(batch.slice(start, start + n))
+                start += n
+            elif start < stop or not EARLIEST <= time < LATEST:
+                raise timeline.refusal(time, self._n_taken + 1)
+            elif self._n_pending or any(self._window.sizes):
+                self._end_segment()
+                yield
+            else:  # more empty segments would change nothing
+                self._set_pending(timeline.open(timeline.next_in_use(time)))
+
     def _take(self, part: Batch) -> None:
         rows = self._vocabulary.encode(part)
         in_window = sum(self._window.sizes) + self._n_pending + len(part)
         advice = "The transactions alone fill it: use a smaller window"
         self._budget(self._min_count(in_window))._replace(advice=advice).check(rows.nbytes)
-        self._pending.append(rows)
-        self._n_pending += len(part)
+        if self._timeline and part.times is not None:
+            rows = self._timeline.deal(rows, part.times)
+        self._n_pending += rows.n_rows
         self._n_taken += len(part)
-        while (
-            len(self._pending) > 1 and self._pending[-2].nbytes <= self._pending[-1].nbytes < 2**20
-        ):
-            self._pending[-2:] = [concat(self._pending[-2:])]  # many small parts become few
+        gather(self._pending, rows)
+
+    def _set_pending(self, parts: list[Rows]) -> None:
+        self._pending, self._n_pending = parts, sum(rows.n_rows for rows in parts)
 
     def _end_segment(self) -> None:
         poll_cancel()
         segment = concat(self._pending)
-        window = self._slide(self._window, segment)
-        self._before, self._window, self._newest = self._window, window, segment
-        self._pending, self._n_pending = [], 0
+        before, window = self._window, self._slide(self._window, segment)
+        if self.adaptive:
+            before, window = self._adapt(before, window, segment)
+        self._before, self._window, self._newest = before, window, segment
+        timeline = self._timeline
+        self._set_pending(timeline.open(timeline.period + 1) if timeline else [])
         self._vocabulary.sweep(self._keys_in_use)
+
+    def _adapt(self, before: W, window: W, segment: Rows) -> tuple[W, W]:
+        """On drift, both windows without what came before `segment`. A failure changes nothing."""
+        detector, is_drift = self._detector.after(self._show(window))
+        if is_drift:
+            before, window = self._empty, self._slide(self._empty, segment)
+            detector = detector._replace(previous=Sample.of(self._show(window)))
+            # A drift inside a segment shrinks the window twice, and is still one drift.
+            self.n_drifts += detector.drifted[0] != self._detector.drifted[1]
+        self._detector = detector
+        return before, window
+
+    def _show(self, window: W) -> Result:
+        self._mined = window, self._frequent(window, self._min_count(sum(window.sizes)))
+        return self._result_of(window, self._n_waiting)
 
     def _window_with_tail(self) -> W:
         self._take_loose()
         if not self._room():
             self._end_segment()
-        if not self._n_pending:
+        if not self._n_pending + self._n_waiting:
             return self._window
-        return self._slide(self._before, concat([self._newest, *self._pending]))
+        return self._slide(self._before, concat(self._unmerged()))
 
     def _budget(self, min_count: int) -> Budget:
         return Budget(self.memory_limit, min_count, self.nbytes)
 
     def _keys_in_use(self) -> Iterable[Array]:
-        segments = (rows.items for rows in (self._newest, *self._pending))
+        segments = (rows.items for rows in self._unmerged())
         return (*self._window.keys(), *self._before.keys(), *segments)
 
     def _state(self) -> State:
@@ -144,6 +261,8 @@ class SegmentMiner(Miner, Generic[W]):
             "before": self._before.state(),
             "newest": self._newest._asdict(),
             "pending": concat(self._pending)._asdict(),
+            "time": self._timeline.state() if self._timeline else {},
+            "drift": self._detector.state() | {"count": self.n_drifts},
         }
         return {f"{part}.{name}": parts[part][name] for part in parts for name in parts[part]}
 
@@ -154,5 +273,8 @@ class SegmentMiner(Miner, Generic[W]):
 
         self._window = self._load_window(part("window"))
         self._before = self._load_window(part("before"))
-        self._newest, self._pending = Rows(**part("newest")), [Rows(**part("pending"))]
-        self._n_pending = self._pending[0].n_rows
+        self._newest = Rows(**part("newest"))
+        self._set_pending([Rows(**part("pending"))])
+        self._detector, self.n_drifts = Detector.from_state(part("drift")), state["drift.count"]
+        if self._timeline:
+            self._timeline.restore(part("time"))
