@@ -9,6 +9,8 @@ from incmine.miners import MINERS
 _MODULES = {
     **{name: f"miners.{module}" for name, module in MINERS.items()},
     "Batch": "batch",
+    "Change": "change",
+    "ChangeTracker": "change",
     "CheckpointError": "errors",
     "IncMineError": "errors",
     "InputError": "errors",
@@ -20,7 +22,9 @@ _MODULES = {
     "Rules": "rules",
     "batches": "sources",
     "cancellable": "limits",
+    "changes": "change",
     "drift_stream": "mixing",
+    "follow": "change",
     "from_bytes": "miners.base",
     "generate": "generator",
     "load": "miners.base",
