@@ -1,0 +1,254 @@
+package moa.learners;
+
+import com.github.javacliparser.FloatOption;
+import com.github.javacliparser.IntOption;
+import com.github.javacliparser.StringOption;
+import com.yahoo.labs.samoa.instances.Instance;
+import com.yahoo.labs.samoa.instances.InstancesHeader;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.List;
+import java.util.concurrent.CancellationException;
+import moa.capabilities.Capability;
+import moa.capabilities.ImmutableCapabilities;
+import moa.classifiers.AbstractClassifier;
+import moa.classifiers.Classifier;
+import moa.classifiers.ItemsetMiner;
+import moa.core.Measurement;
+import moa.core.ObjectRepository;
+import moa.core.SemiFCI;
+import moa.evaluation.ItemsetEvaluator;
+import moa.itemsets.Engine;
+import moa.itemsets.Json;
+import moa.itemsets.MiningException;
+import moa.itemsets.Remote;
+import moa.tasks.TaskMonitor;
+
+/**
+ * A MOA learner whose work is done by the Python miner of a given name. A subclass adds only the
+ * options that are its own. Python checks the values, so that its messages are the only ones.
+ */
+public abstract class AbstractLearner extends AbstractClassifier implements ItemsetMiner {
+    private static final long serialVersionUID = 1L;
+
+    public IntOption windowSizeOption = new IntOption("windowSize", 'w',
+            "The number of segments in the sliding window.", 10);
+
+    public IntOption maxItemsetLengthOption = new IntOption("maxItemsetLength", 'm',
+            "The most items in an itemset (-1 = no limit).", -1);
+
+    public FloatOption minSupportOption = new FloatOption("minSupport", 's',
+            "The share of the window, in (0, 1], that makes an itemset frequent.", 0.1);
+
+    public IntOption fixedSegmentLengthOption = new IntOption("fixedSegmentLength", 'l',
+            "The number of transactions in a segment.", 1000);
+
+    public StringOption memoryLimitOption = new StringOption("memoryLimit", 'M',
+            "The most memory that the miner may use, such as 512M or 4G.", "2G");
+
+    private final String miner;
+    private Engine engine;
+
+    /** That of the task which trains this learner. */
+    private transient TaskMonitor monitor;
+    /** Set on a copy that a running task has made, so that a cancel also stops its preview. */
+    private transient TaskMonitor previewMonitor;
+    private transient boolean hasNewInstances;
+    private transient String text;
+    private transient List<SemiFCI> table;
+
+    protected AbstractLearner(String miner) {
+        this.miner = miner;
+    }
+
+    @Override
+    public void prepareForUseImpl(TaskMonitor taskMonitor, ObjectRepository repository) {
+        monitor = taskMonitor;
+        super.prepareForUseImpl(taskMonitor, repository);
+    }
+
+    @Override
+    public void resetLearningImpl() {
+        if (engine != null) {
+            engine.close();
+        }
+        engine = null;
+        text = null;
+        table = null;
+    }
+
+    /**
+     * MOA has no call for the end of a stream, but LearnModel makes this one before and after it.
+     * So this is where bad options, and errors in the last transactions, fail the task.
+     */
+    @Override
+    public void setModelContext(InstancesHeader header) {
+        modelContext = header;
+        try {
+            if (hasNewInstances) {
+                text = engine().modelText(monitor);
+                engine.park();
+                hasNewInstances = false;
+            } else {
+                engine().read(monitor, "nbytes");
+            }
+        } catch (CancellationException cancelled) {
+            return; // the task finds out from its monitor
+        }
+    }
+
+    /** Unlike a classifier, a miner has use for an instance whose class is missing. */
+    @Override
+    public void trainOnInstance(Instance instance) {
+        if (instance.weight() > 0) {
+            trainOnInstanceImpl(instance);
+        }
+    }
+
+    @Override
+    public void trainOnInstanceImpl(Instance instance) {
+        boolean isFull = engine().add(instance);
+        trainingWeightSeenByModel++;
+        hasNewInstances = true;
+        text = null;
+        table = null;
+        try {
+            if (isFull) {
+                engine.handOver(monitor);
+            }
+        } catch (CancellationException cancelled) {
+            return; // the task finds out from its monitor, and the instance is kept
+        }
+    }
+
+    @Override
+    public Classifier copy() {
+        boolean isPreview = hasNewInstances && monitor != null && !monitor.isCancelled();
+        if (isPreview) {
+            engine().settle(monitor);
+        }
+        AbstractLearner copy = (AbstractLearner) super.copy();
+        copy.previewMonitor = isPreview ? monitor : null;
+        return copy;
+    }
+
+    /** MOA's own heading is left out: every line is an itemset or begins with '#'. */
+    @Override
+    public void getDescription(StringBuilder out, int indent) {
+        getModelDescription(out, indent);
+    }
+
+    /** Synchronized because the GUI shows one preview from two threads. */
+    @Override
+    public synchronized void getModelDescription(StringBuilder out, int indent) {
+        try {
+            if (text == null) {
+                text = engine().modelText(previewMonitor);
+                if (previewMonitor != null) {
+                    engine.park();
+                }
+            }
+            out.append(text);
+        } catch (CancellationException cancelled) {
+            out.append("# The task was cancelled.");
+        } finally {
+            previewMonitor = null;
+        }
+    }
+
+    @Override
+    public long measureByteSize() {
+        return (long) number("nbytes");
+    }
+
+    @Override
+    public boolean isLargerThan(long nBytes) {
+        return engine().read(monitor, "nbytes").getDouble() > nBytes;
+    }
+
+    @Override
+    protected Measurement[] getModelMeasurementsImpl() {
+        return new Measurement[] {
+            new Measurement("number of approximate frequent closed itemsets", getNumFCIs())
+        };
+    }
+
+    @Override
+    public void startEvaluation(ItemsetEvaluator evaluator) {
+        engine().read(monitor, "start_evaluation", Json.quote(evaluator.name()));
+    }
+
+    @Override
+    public Measurement[] evaluate(double javaSeconds, boolean isLast) {
+        List<Measurement> row = new ArrayList<>();
+        for (String line : Remote.text(engine().read(monitor, "row", javaSeconds, isLast)).split("\n")) {
+            String[] cells = line.split("\t");
+            row.add(new Measurement(cells[0], Double.parseDouble(cells[1])));
+        }
+        return row.toArray(new Measurement[0]);
+    }
+
+    @Override
+    public void endEvaluation() {
+        engine().park();
+    }
+
+    /** The stored itemsets, by falling count: IncMine's semi-FCIs, or the frequent closed ones. */
+    public Iterator<SemiFCI> getApproximateFCIIterator() {
+        if (table == null) {
+            table = Collections.unmodifiableList(SemiFCI.parse(Remote.text(engine().read(null, "table"))));
+        }
+        return table.iterator();
+    }
+
+    public int getNumFCIs() {
+        return (int) number("n_stored");
+    }
+
+    /** How many stored itemsets are new since additions or removals were last asked for. */
+    public int getNAdded() {
+        return (int) number("n_added");
+    }
+
+    /** How many stored itemsets have gone since additions or removals were last asked for. */
+    public int getNRemoved() {
+        return (int) number("n_removed");
+    }
+
+    /** The nanoseconds that the latest slide took; their mean, if one call held several. */
+    public long getUpdateTime() {
+        return (long) (1e9 * number("slide_seconds"));
+    }
+
+    @Override
+    public double[] getVotesForInstance(Instance instance) {
+        throw new MiningException(miner + " mines itemsets and predicts no class, so this task"
+                + " cannot evaluate it. Use LearnEvaluateModel or LearnModel.");
+    }
+
+    /** A randomizable learner would lose -r to MOA. */
+    @Override
+    public boolean isRandomizable() {
+        return false;
+    }
+
+    @Override
+    public ImmutableCapabilities defineImmutableCapabilities() {
+        return new ImmutableCapabilities(Capability.VIEW_STANDARD, Capability.VIEW_LITE);
+    }
+
+    private double number(String operation) {
+        return engine().read(null, operation).getDouble();
+    }
+
+    /** The options take effect at the first use after a reset; the memory limit, at any time. */
+    private Engine engine() {
+        if (engine == null) {
+            int segmentLength = Math.max(1, fixedSegmentLengthOption.getValue());
+            engine = new Engine(miner, Json.of(getOptions()), segmentLength);
+        }
+        engine.setMemoryLimit(memoryLimitOption.getValue());
+        return engine;
+    }
+}

@@ -1,0 +1,179 @@
+"""The measures of LearnEvaluateModel, for MOA and for the mirror."""
+
+import math
+import threading
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+import incmine
+from moa_tasks.curve import Row
+from moa_tasks.model import Model
+
+# Name: whether it compares each window with exact mining.
+EVALUATORS = {"ExactItemsetEvaluator": True, "BasicItemsetEvaluator": False}
+
+
+def cpu_seconds() -> float:
+    """The CPU time of this thread and, where the system tells, of the engine's helper threads.
+
+    The clock of the process would also count a hosted JVM and other tasks.
+    """
+    seconds = time.thread_time()
+    if hasattr(time, "pthread_getcpuclockid"):
+        for thread in threading.enumerate():
+            if thread.name.startswith("incmine_") and thread.ident:
+                seconds += time.clock_gettime(time.pthread_getcpuclockid(thread.ident))
+    return seconds
+
+
+@dataclass
+class _Slides:
+    """The slides since the last row. A mean leaves out the slides where it is 0/0."""
+
+    recalls: list[float] = field(default_factory=list)
+    precisions: list[float] = field(default_factory=list)
+    count_errors: list[float] = field(default_factory=list)
+    n_added: int = 0
+    n_removed: int = 0
+
+
+class Evaluation:
+    """Feeds a miner, and measures it after each segment."""
+
+    def __init__(self, miner: "incmine.Miner", segment_length: int, evaluator: str) -> None:
+        self.miner, self._segment_length = miner, segment_length
+        self._is_exact = EVALUATORS[evaluator]
+        _load_kernels(miner)
+        self._first = self._measured_at = miner.n_seen
+        self._closed = miner.result().closed()
+        self._window: deque[tuple[int, incmine.Batch]] = deque()  # each after so many transactions
+        self._slides = _Slides()
+        self._model_seconds = self._ram_hours = self._seconds_at_row = 0.0
+        self._n_at_row = 0
+
+    def start_afresh(self, miner: "incmine.Miner") -> None:
+        """Go on with a new miner, which will be given the unfinished first segment again."""
+        self.miner = miner
+        self._window.clear()
+
+    def learn(self, batch: "incmine.Batch") -> None:
+        while len(batch):
+            room = self._segment_length - self.miner.n_seen % self._segment_length
+            part, batch = batch.slice(0, room), batch.slice(room)
+            if self._is_exact:
+                self._window.append((self.miner.n_seen, _copy(part)))
+            with self._on_the_clock():
+                self.miner.learn_many(part)
+            if len(part) == room:
+                self._measure(self._result())
+
+    def row(self, other_seconds: float, is_last: bool) -> Row:
+        """The next row of the curve. `other_seconds` is the task's CPU time outside this class."""
+        if is_last and self.miner.n_seen > self._measured_at:
+            self._measure(result := self._result())
+        else:
+            result = self.miner.result()
+        slides, self._slides = self._slides, _Slides()
+        n, nbytes = self.miner.n_seen - self._first, self.miner.nbytes
+        seconds = other_seconds + self._model_seconds
+        elapsed = seconds - self._seconds_at_row
+        rate = (n - self._n_at_row) / elapsed if elapsed > 0 and n else math.nan
+        self._ram_hours += nbytes / 2**30 * elapsed / 3600
+        self._n_at_row, self._seconds_at_row = n, seconds
+        # MOA's plot takes column 4 for Accuracy and column 5 for Kappa, whatever their names.
+        row = {
+            "learning evaluation instances": n,
+            "evaluation time (cpu seconds)": seconds,
+            "model cost (RAM-Hours)": self._ram_hours,
+            "precision (percent)": _mean_percent(slides.precisions),
+            "recall (percent)": _mean_percent(slides.recalls),
+            "kappa (does not apply)": math.nan,
+            "count error (percent)": _mean_percent(slides.count_errors),
+            "model serialized size (bytes)": nbytes,
+            "model total memory (Megabytes)": nbytes / 2**20,
+            "model time (cpu seconds)": self._model_seconds,
+            "transactions per second": rate,
+            "number of approximate frequent closed itemsets": len(Model(self.miner).table()),
+            "frequent closed itemsets": len(result.closed()),
+            "frequent itemsets": _n_frequent(result),
+            "itemsets added": slides.n_added,
+            "itemsets removed": slides.n_removed,
+        }
+        return {name: float(value) for name, value in row.items()}
+
+    @contextmanager
+    def _on_the_clock(self) -> Iterator[None]:
+        start = cpu_seconds()
+        try:
+            yield
+        finally:
+            self._model_seconds += cpu_seconds() - start
+
+    def _result(self) -> "incmine.Result":
+        with self._on_the_clock():  # ExactMiner does its mining here
+            return self.miner.result()
+
+    def _measure(self, result: "incmine.Result") -> None:
+        closed = result.closed()
+        n_kept = int(np.count_nonzero(closed.positions_in(self._closed) >= 0))
+        self._slides.n_added += len(closed) - n_kept
+        self._slides.n_removed += len(self._closed) - n_kept
+        self._closed, self._measured_at = closed, result.stop
+        if self._is_exact and result.start >= self._first:  # a loaded miner saw what we did not
+            try:
+                self._compare(result.frequent(), self._mine_exactly(result).frequent())
+            except incmine.MemoryLimitError:
+                raise incmine.MemoryLimitError(
+                    f"at a count threshold of {result.min_count:,}, comparing all frequent "
+                    "itemsets with exact mining would pass the memory limit. Raise the support, "
+                    "set a maximum length, raise memoryLimit (-M), or use -e BasicItemsetEvaluator."
+                ) from None
+
+    def _mine_exactly(self, result: "incmine.Result") -> "incmine.Result":
+        while self._window[0][0] + len(self._window[0][1]) <= result.start:
+            self._window.popleft()
+        window = (part.slice(max(result.start - start, 0)) for start, part in self._window)
+        limits: dict[str, Any] = {"max_length": result.max_length, "min_count": result.min_count}
+        return incmine.mine(window, memory_limit=self.miner.memory_limit, **limits)
+
+    def _compare(self, reported: "incmine.Itemsets", true: "incmine.Itemsets") -> None:
+        """Precision and recall over all frequent itemsets, as in section 5.1.1 of the thesis."""
+        positions = reported.positions_in(true)
+        true_counts = true.counts[positions[positions >= 0]]
+        if len(reported):
+            self._slides.precisions.append(len(true_counts) / len(reported))
+        if len(true):
+            self._slides.recalls.append(len(true_counts) / len(true))
+        if len(true_counts):
+            errors = abs(true_counts - reported.counts[positions >= 0]) / true_counts
+            self._slides.count_errors.append(float(errors.mean()))
+
+
+def _load_kernels(miner: "incmine.Miner") -> None:
+    """So that the first row does not hold the time that numba takes to load or compile."""
+    twin = type(miner)(**miner.parameters)
+    twin.learn_many([[1, 2], [1]])
+    twin.end_segment()
+    twin.result()
+
+
+def _copy(part: "incmine.Batch") -> "incmine.Batch":
+    start, stop = part.offsets[0], part.offsets[-1]
+    return incmine.Batch(part.offsets - start, part.values[start:stop].copy(), part.labels)
+
+
+def _mean_percent(shares: list[float]) -> float:
+    return round(100 * math.fsum(shares) / len(shares), 6) if shares else math.nan
+
+
+def _n_frequent(result: "incmine.Result") -> float:
+    try:
+        return len(result.frequent())
+    except incmine.MemoryLimitError:  # one closed itemset of 50 items stands for 2^50
+        return math.nan

@@ -1,0 +1,182 @@
+"""The models and streams that Java holds by number. Their methods are the bridge's operations."""
+
+import json
+import struct
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
+from math import ceil
+from urllib.parse import quote, unquote
+
+import numpy as np
+
+import incmine
+from moa_tasks.curve import java_double
+from moa_tasks.evaluation import Evaluation
+from moa_tasks.learners import SEGMENT_LENGTH, new_miner
+from moa_tasks.model import Item, Model, item_order, show_row
+from moa_tasks.options import Values
+from moa_tasks.streams import open_stream
+
+MAX_FREQUENT = 2_000_000  # as Java objects, some hundreds of megabytes
+_MAX_INDEX = 2**31 - 2  # of a sparse instance
+_STREAM_BATCH = 16_384
+
+
+class ServedModel:
+    def __init__(self, snapshot: memoryview, name: str, values: Values) -> None:
+        self.miner = incmine.from_bytes(bytes(snapshot)) if snapshot else new_miner(name, values)
+        self._segment_length = SEGMENT_LENGTH.value(values)
+        self._evaluation: Evaluation | None = None
+        self._slide_seconds = 0.0
+        self._asked_at, self._n_added, self._n_removed = 0, 0, 0
+        self._asked: set[tuple[Item, ...]] = set()
+
+    def learn(
+        self,
+        data: memoryview,
+        first: int,
+        n_rows: int,
+        labels: list[Item | None],
+        is_afresh: bool,
+        memory_limit: str,
+    ) -> float:
+        """Learn what is new in a chunk that follows `first` transactions; gives the seconds."""
+        start = time.perf_counter()
+        if is_afresh:
+            self.miner = type(self.miner)(**self.miner.parameters)
+            if self._evaluation:
+                self._evaluation.start_afresh(self.miner)
+        self.miner.memory_limit = memory_limit
+        n_seen, length = self.miner.n_seen, self._segment_length
+        batch = _as_batch(data, n_rows, labels).slice(n_seen - first)
+        (self._evaluation.learn if self._evaluation else self.miner.learn_many)(batch)
+        seconds = time.perf_counter() - start
+        if n_slides := self.miner.n_seen // length - n_seen // length:
+            self._slide_seconds = seconds / n_slides
+        return seconds
+
+    def save(self) -> bytes:
+        return self.miner.to_bytes()
+
+    def text(self, left_out: list[str]) -> str:
+        return str(Model(self.miner, left_out))
+
+    def table(self) -> str:
+        """The size of the window, then a line for each stored itemset."""
+        lines = (_line(*row) for row in Model(self.miner).table())
+        return "\n".join([str(self.miner.result().n_transactions), *lines])
+
+    def nbytes(self) -> int:
+        return self.miner.nbytes
+
+    def slide_seconds(self) -> float:
+        return self._slide_seconds
+
+    def n_stored(self) -> int:
+        return len(Model(self.miner).table())
+
+    def n_added(self) -> int:
+        self._count_changes()
+        return self._n_added
+
+    def n_removed(self) -> int:
+        self._count_changes()
+        return self._n_removed
+
+    def start_evaluation(self, evaluator: str) -> None:
+        self._evaluation = Evaluation(self.miner, self._segment_length, evaluator)
+
+    def row(self, java_seconds: float, is_last: bool) -> str:
+        assert self._evaluation
+        row = self._evaluation.row(java_seconds, is_last)
+        return "\n".join(f"{name}\t{java_double(value)}" for name, value in row.items())
+
+    def _count_changes(self) -> None:
+        if self._asked_at != self.miner.n_seen:
+            stored = {tuple(items) for items, _ in Model(self.miner).table()}
+            self._n_added, self._n_removed = len(stored - self._asked), len(self._asked - stored)
+            self._asked, self._asked_at = stored, self.miner.n_seen
+
+
+def _as_batch(data: memoryview, n_rows: int, labels: list[Item | None]) -> "incmine.Batch":
+    """A `Chunk` of Java's. One of integer items is wrapped without a copy."""
+    integers = np.frombuffer(data, "<i4")
+    offsets, values = integers[: n_rows + 1], integers[n_rows + 1 :]
+    if not labels:
+        return incmine.Batch(offsets, values)
+    codes, is_integer = ~values, values >= 0
+    if is_integer.any():  # a drift from numbered to named items
+        numbers, positions = np.unique(values[is_integer], return_inverse=True)
+        codes[is_integer] = len(labels) + positions
+        labels = labels + numbers.tolist()
+    if None in labels:
+        is_item = np.array([label is not None for label in labels])[codes]
+        offsets = np.concatenate([[0], is_item.cumsum()]).astype(np.int32)[offsets]
+        codes = codes[is_item]
+    return incmine.Batch(offsets, codes, np.array(labels, object))
+
+
+class ServedStream:
+    def __init__(self, name: str, values: Values, skip: int) -> None:
+        self._batches = self._parts(open_stream(name, values), skip)
+
+    def read(self) -> bytes:
+        """Offsets and values, each after its length, then any labels as lines of JSON."""
+        batch = next(self._batches, None)
+        if batch is None:
+            return b""
+        values, labels = batch.values[batch.offsets[0] : batch.offsets[-1]], batch.labels
+        if labels is not None and labels.dtype != object:
+            values, labels = labels[values], None
+        names = []
+        if (
+            labels is not None
+            or not 0 <= values.min(initial=0) <= values.max(initial=0) <= _MAX_INDEX
+        ):
+            used, values = np.unique(values, return_inverse=True)
+            names = (used if labels is None else labels[used]).tolist()
+        arrays = (batch.offsets - batch.offsets[0], values)
+        packed = (struct.pack("<i", len(array)) + array.astype("<i4").tobytes() for array in arrays)
+        return b"".join([*packed, json.dumps(names, separators=("\n", ":"))[1:-1].encode()])
+
+    @staticmethod
+    def _parts(batches: Iterable["incmine.Batch"], skip: int) -> Iterator["incmine.Batch"]:
+        for batch in batches:
+            for start in range(skip, len(batch), _STREAM_BATCH):
+                yield batch.slice(start, start + _STREAM_BATCH)
+            skip = max(skip - len(batch), 0)
+
+
+def frequent(stored: list[tuple[str, int]], min_support: float, n_transactions: int) -> str:
+    """`FrequentItemset.getFIset`: a subset has the largest count among its stored supersets."""
+    if not 0 < min_support <= 1:
+        raise incmine.ParameterError(f"minSupport is a share in (0, 1]; got {min_support!r}")
+    min_count = max(1, ceil(Fraction(min_support).limit_denominator(10**9) * n_transactions))
+    counts: dict[tuple[Item, ...], int] = {}
+    for packed, count in sorted(stored, key=lambda row: -row[1]):
+        pending = [_unpack(packed)] if count >= min_count else []
+        while pending:
+            items = pending.pop()
+            if 2 ** len(items) > MAX_FREQUENT or len(counts) > MAX_FREQUENT:
+                raise incmine.MemoryLimitError(
+                    f"over {MAX_FREQUENT:,} itemsets reach the count threshold of {min_count:,}. "
+                    "Raise the support or set a maximum length."
+                )
+            if items and items not in counts:
+                counts[items] = count
+                pending += (items[:at] + items[at + 1 :] for at in range(len(items)))
+    ordered = sorted(
+        counts, key=lambda items: (-counts[items], len(items), [*map(item_order, items)])
+    )
+    return "\n".join(_line(items, [counts[items]]) for items in ordered)
+
+
+def _line(items: Sequence[Item], counts: Iterable[int]) -> str:
+    """The items as Java's `Itemset` keeps them, then the line of the model text."""
+    packed = (f"'{quote(item)}" if isinstance(item, str) else str(item) for item in items)
+    return f"{' '.join(packed)}\t{show_row(items, counts)}"
+
+
+def _unpack(packed: str) -> tuple[Item, ...]:
+    return tuple(unquote(word[1:]) if word[0] == "'" else int(word) for word in packed.split())
