@@ -120,17 +120,21 @@ def test_a_notebook_shows_items_as_text():
         assert "&lt;b&gt;" in html and "<b>" not in html and "approximate" in html
 
 
+# Data, transactions, (σ, segment, w), semi-FCIs; then for IncMine and for exact mining: the closed
+# frequent itemsets, the sum of their counts, and all frequent itemsets.
+PUBLIC_DATA = [
+    ("retail", 88_000, (0.01, 1000, 10), 1554, (290, 86583, 295), (306, 88541, 311)),
+    ("retail", None, (0.01, 1000, 10), None, (289, 87832, 294), (302, 89531, 307)),
+    ("T10I4D100K", 30_000, (0.005, 1000, 10), 4463, (1076, 125272, 1109), (1172, 130684, 1202)),
+    ("bms2", 77_000, (0.01, 1000, 10), 1096, (111, 17111, 111), (118, 17945, 118)),
+    ("T40I10D100K-first10k", None, (0.05, 500, 10), 1868, (303, 133164, 303), (304, 133419, 304)),
+    ("mushroom", 8000, (0.5, 500, 4), 223, (41, 61685, 16537), (41, 61685, 16537)),
+]
+
+
 @pytest.mark.parametrize(
-    ("name", "n", "settings", "n_semi_fcis", "approximate", "exact"),
-    [
-        ("retail", 88_000, (0.01, 1000, 10), 1554, (290, 86_583, 295), (306, 88_541, 311)),
-        ("retail", None, (0.01, 1000, 10), None, (289, 87_832, 294), (302, 89_531, 307)),
-        ("T10I4D100K", 30_000, (0.005, 1000, 10), 4463, (1076, 125_272, 1109), (1172, 130_684, 1202)),
-        ("bms2", 77_000, (0.01, 1000, 10), 1096, (111, 17_111, 111), (118, 17_945, 118)),
-        ("T40I10D100K-first10k", None, (0.05, 500, 10), 1868, (303, 133_164, 303), (304, 133_419, 304)),
-        ("mushroom", 8000, (0.5, 500, 4), 223, (41, 61_685, 16_537), (41, 61_685, 16_537)),
-    ],
-)  # fmt: skip
+    ("name", "n", "settings", "n_semi_fcis", "approximate", "exact"), PUBLIC_DATA
+)
 def test_public_data(name, n, settings, n_semi_fcis, approximate, exact):
     reader = incmine.read_transactions(data_file(f"{name}.dat"))
     data = list(islice((basket for batch in reader for basket in batch.to_lists()), n))

@@ -76,7 +76,19 @@ def check_exact(rng, items, settings):
     check_result(miner.result(), frequent)
 
 
-@pytest.mark.parametrize(("check", "n_streams"), [(check_incmine, 3000), (check_exact, 1000)])
+def check_summaries(rng, items, settings):
+    miner = incmine.IncMine(relaxation_rate=rng.choice([0, 0.5, 1]), **settings)
+    segments = [random_baskets(rng, rng.randint(0, 9), items) for _ in range(8)]
+    for segment in segments:
+        miner.learn_summary(miner.summarise(segment))
+    shares = miner.min_support, miner.relaxation_rate
+    vectors = naive.incmine_vectors(segments, *shares, miner.window_size, miner.max_length)
+    assert miner.semi_fcis() == naive.closed(vectors)
+
+
+@pytest.mark.parametrize(
+    ("check", "n_streams"), [(check_incmine, 3000), (check_exact, 1000), (check_summaries, 500)]
+)
 def test_small_streams(check, n_streams):
     for seed in range(n_streams):
         rng = random.Random(seed)

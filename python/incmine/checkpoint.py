@@ -81,6 +81,19 @@ def transaction_hashes(batch: Batch) -> Array:
     return (totals if batch.times is None else totals + batch.times.astype(np.uint64)).astype("<u8")
 
 
+def resumed(saved: Miner, wanted: Miner, name: str) -> Miner:
+    """`saved` with the memory limit of `wanted`, if their other parameters are the same."""
+    saved.memory_limit = wanted.memory_limit
+    had, asked = ({"the miner": type(m).__name__} | m.parameters for m in (saved, wanted))
+    for key in had:
+        if had[key] != asked.get(key):
+            raise CheckpointError(
+                f"{name} was made with {key} = {had[key]}, not {asked.get(key)}; "
+                "give the same parameters, or another checkpoint"
+            )
+    return saved
+
+
 class Checkpoint:
     """The file of `--checkpoint`. `miner` is the saved one or, at first, the one given."""
 
@@ -96,17 +109,8 @@ class Checkpoint:
         self._n_seen = self.miner.n_seen
 
     def _load(self, wanted: Miner) -> None:
-        self.miner, notes = load_with_notes(self.path)
-        self.miner.memory_limit = wanted.memory_limit
-        saved, asked = (
-            {"the miner": type(m).__name__} | m.parameters for m in (self.miner, wanted)
-        )
-        for name in saved:
-            if saved[name] != asked.get(name):
-                raise CheckpointError(
-                    f"{self.path} was made with {name} = {saved[name]}, not {asked.get(name)}; "
-                    "give the same parameters, or another checkpoint file"
-                )
+        saved, notes = load_with_notes(self.path)
+        self.miner = resumed(saved, wanted, self.path)
         if isinstance(notes, dict):
             self.inputs = [Input(**fields) for fields in notes.get("inputs", [])]
 

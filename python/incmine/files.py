@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+open_drafts: set[Path] = set()  # for a program that must end without unwinding
+
 
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
@@ -19,6 +21,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         return
     target = Path(path).resolve()
     draft = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.part")
+    open_drafts.add(draft)
     try:
         with draft.open("xb") as file:
             if target.exists():
@@ -33,6 +36,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         raise
     finally:
         draft.unlink(missing_ok=True)
+        open_drafts.discard(draft)
 
 
 def remove_drafts(path: str | os.PathLike[str]) -> None:

@@ -1,14 +1,17 @@
 """Lists of items in two flat arrays: transactions and itemsets alike, inside the engine."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from incmine.bits import lowest_bit
 from incmine.jit import Array, inline, kernel
+from incmine.limits import aside
 
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_QUICKLY_SORTED = 1_000_000  # items
 
 
 class Rows(NamedTuple):
@@ -147,7 +150,8 @@ def sort_rows(rows: Rows, counts: Array) -> tuple[Rows, Array]:
     Also gives the old position of each row.
     """
     rows = Rows(rows.offsets, rows.items.copy())
-    order = _sort_rows(rows.offsets, rows.items, counts, falling_order(counts))
+    job = partial(_sort_rows, rows.offsets, rows.items, counts, falling_order(counts))
+    order = aside(job) if len(rows.items) > _QUICKLY_SORTED else job()
     return rows.take(order), order
 
 

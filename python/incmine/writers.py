@@ -38,7 +38,11 @@ class Writer:
 
     def _about(self, result: Result) -> dict[str, Any]:
         """The fields that are the same in every row of a result."""
-        covers = {"start": result.start, "stop": result.stop} if self.every_slide else {}
+        covers: dict[str, Any] = (
+            {"start": result.start, "stop": result.stop} if self.every_slide else {}
+        )
+        if self.every_slide and result.period:
+            covers["period_start"], covers["period_end"] = (t.isoformat() for t in result.period)
         return {"exact": result.is_exact, **covers}
 
 

@@ -9,6 +9,7 @@ from typing import BinaryIO
 
 import click
 
+from incmine.cli.interrupts import INTERRUPTED, prompt_interrupts
 from incmine.errors import IncMineError
 from incmine.files import replacing
 
@@ -27,12 +28,13 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> None:
         """Turn what users can mend into one line and an exit status."""
         try:
-            super().invoke(ctx)
+            with prompt_interrupts():
+                super().invoke(ctx)
             sys.stdout.flush()
         except BrokenPipeError:  # the reader has all that it wants
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         except KeyboardInterrupt:
-            ctx.exit(130)
+            ctx.exit(INTERRUPTED)
         except IncMineError as error:
             raise click.ClickException(str(error)) from None
         except OSError as error:

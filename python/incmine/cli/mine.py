@@ -147,17 +147,16 @@ def mine(
         source = _unless_empty(source, path)
     with output(path) as file, closing(WRITERS[to](file, every_slide)) as writer:
 
-        def show() -> "Result":
-            result = miner.result()
+        def show(result: "Result") -> "Result":
             writer.write(result, question.answer(result))
             return result
 
         result = None
         for _ in _learn(miner, source, saving):
             if every_slide:
-                result, n_seen = show(), miner.n_seen
+                result, n_seen = show(miner.slide_result()), miner.n_seen
         if result is None or miner.n_seen > n_seen:
-            result = show()
+            result = show(miner.result())
     if saved and not saving:
         saved.save()
     _say_what_was_covered(miner, result)

@@ -4,16 +4,19 @@ from collections.abc import Iterable
 from datetime import timedelta, tzinfo
 from fractions import Fraction
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from incmine.batch import Item
+from incmine.batch import Batch, Item
+from incmine.errors import ParameterError
 from incmine.itemsets import item_tuples
 from incmine.jit import Array
+from incmine.miners.exact import ExactMiner
 from incmine.miners.segmented import SegmentMiner
-from incmine.parameters import DEFAULT_MEMORY_LIMIT, count_threshold, share
-from incmine.rows import Rows, sort_rows
+from incmine.parameters import DEFAULT_MEMORY_LIMIT, MAX_COUNT, count_threshold, share
+from incmine.result import Result
+from incmine.rows import NO_ROWS, Rows, sort_rows
 from incmine.search import NOTHING, Counted, merge, within_length
 from incmine.snapshot import State
 
@@ -101,13 +104,41 @@ class IncMine(SegmentMiner[Table]):
         vectors = (tuple(vector + padding) for vector in table.vectors[sources[order]].tolist())
         return dict(zip(map(frozenset, item_tuples(rows, labels)), vectors, strict=True))
 
+    def summarise(self, segment: Any) -> Result:
+        """What `learn_summary` needs of one segment: its closed itemsets at minsup(1).
+
+        It depends on the parameters alone, so any process can make it ahead of time.
+        """
+        miner = ExactMiner(None, MAX_COUNT, 1, self.max_length, memory_limit=self.memory_limit)
+        miner.learn_many(segment)
+        miner.min_count = int(self._minsup((miner.n_seen,))[0])
+        return miner.result()
+
+    def learn_summary(self, summary: Result) -> None:
+        """Slide by a segment that `summarise` was given, just as by its transactions.
+
+        Without them, a tail cannot join this segment, and is read as a segment of its own.
+        """
+        if self.n_pending or self.adaptive or self.segment_duration:
+            raise ParameterError(
+                "a summary needs a miner that is between two segments, and has a fixed window"
+            )
+        closed, counts = summary.stored
+        keys = self._vocabulary.encode(Batch(*closed, summary.labels))
+        table = self._merged(self._window, Counted(keys, counts), summary.n_transactions)
+        self._window, self._before, self._newest = table, table, NO_ROWS
+        self._n_taken += summary.n_transactions
+        self._vocabulary.sweep(self._keys_in_use)
+
     def _slide(self, window: Table, segment: Rows) -> Table:
-        sizes = (segment.n_rows, *window.sizes)[: self.window_size]
+        return self._merged(window, segment, segment.n_rows)
+
+    def _merged(self, window: Table, segment: Rows | Counted, size: int) -> Table:
+        sizes = (size, *window.sizes)[: self.window_size]
         minsup = self._minsup(sizes)
         budget = self._budget(int(minsup[0]))
         itemsets, vectors = window.semi_fcis.itemsets, window.vectors
-        merged = merge(itemsets, vectors, segment, minsup, self.max_length, budget)
-        return Table(*merged, sizes)
+        return Table(*merge(itemsets, vectors, segment, minsup, self.max_length, budget), sizes)
 
     def _minsup(self, sizes: tuple[int, ...]) -> Array:
         return progressive_minsup(self._support, self._rate, self.window_size, sizes)

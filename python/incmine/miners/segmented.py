@@ -117,6 +117,11 @@ class SegmentMiner(Miner, Generic[W]):
         return self._window.nbytes + segments + self._vocabulary.nbytes
 
     @property
+    def n_pending(self) -> int:
+        """The transactions of the unfinished segment."""
+        return self._n_pending + len(self._loose)
+
+    @property
     def n_dropped(self) -> int:
         """The late transactions that were dropped. `n_seen` includes them."""
         return self._timeline.n_dropped if self._timeline else 0

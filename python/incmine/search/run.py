@@ -2,7 +2,7 @@
 
 import os
 import sys
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ import numba
 import numpy as np
 
 from incmine.jit import Array, kernel
-from incmine.limits import Budget, poll_cancel
+from incmine.limits import Budget, poll_cancel, wait_for
 from incmine.rows import NO_ROWS, Rows, concat, distinct_rows, falling_order, number
 from incmine.search.layout import (
     ALL,
@@ -157,14 +157,12 @@ class _Team:
             try:
                 self._finish(1)
                 for helper in helpers:
-                    while not helper.cancel() and not _ends_soon(helper):
-                        poll_cancel()
+                    if not helper.cancel():
+                        wait_for(helper)
+                        helper.result()
             except BaseException:
                 self.has_failed = True
                 raise
-            for helper in helpers:
-                if not helper.cancelled():
-                    helper.result()
         return list(self.workspaces.values())
 
     def _finish(self, thread: int) -> None:
@@ -195,11 +193,3 @@ class _Team:
             + _OUTPUT_COPIES * (work.found.nbytes + 2 * work.found_items.nbytes) // 2
             for work in list(self.workspaces.values())
         )
-
-
-def _ends_soon(helper: Future[None]) -> bool:
-    try:
-        helper.exception(timeout=0.02)
-    except TimeoutError:
-        return False
-    return True

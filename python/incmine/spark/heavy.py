@@ -1,0 +1,186 @@
+"""One heavy stream: executors summarise IncMine's segments, and the driver folds them in order."""
+
+import os
+import pickle
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from itertools import accumulate
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from incmine.checkpoint import resumed
+from incmine.errors import CheckpointError, InputError, ParameterError
+from incmine.files import remove_drafts, replacing
+from incmine.miners.base import from_bytes, load_with_notes
+from incmine.miners.incmine import IncMine
+from incmine.result import Result
+from incmine.spark.frames import Answer, SlideRows, late_error, transactions
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
+    from pyspark.sql.streaming import DataStreamWriter
+
+ROWS_A_PARTITION = 500_000  # the driver holds the summaries of two partitions at a time
+
+
+def parallel_slides(
+    miner: IncMine, frame: "DataFrame", *, items: str, order: str
+) -> Iterator[Result]:
+    """Learn a DataFrame that is no stream, and yield the result after every finished segment."""
+    _check(miner)
+    if frame.isStreaming:
+        raise InputError("parallel_slides needs a DataFrame that ends; use mine_heavy_stream")
+    return _slides(miner, frame.select(*transactions(frame, items, order, False)))
+
+
+def mine_heavy_stream(
+    stream: "DataFrame",
+    miner: IncMine,
+    *,
+    items: str,
+    order: str,
+    output: str | os.PathLike[str],
+    checkpoint: str | os.PathLike[str],
+    answer: Answer = Result.closed,
+    drop_late: bool = False,
+) -> "DataStreamWriter":
+    """A query, ready for `.start()`, that writes each micro-batch's slides as one Parquet file.
+
+    `output` and `checkpoint` are folders on a file system that the driver has mounted. The other
+    arguments are those of `mine_by_key`.
+    """
+    _check(miner)
+    if not stream.isStreaming:
+        raise InputError("mine_heavy_stream needs a streaming DataFrame; use parallel_slides")
+    rows = stream.select(*transactions(stream, items, order, False))
+    slide_rows = SlideRows(answer, miner.result(), dict(rows.dtypes)["_items"], False)
+    for folder in output, checkpoint:
+        if "://" in os.fspath(folder):
+            raise ParameterError(f"{folder} is not a folder that the driver has mounted")
+        Path(folder).mkdir(parents=True, exist_ok=True)
+    fold = _Fold(miner, Path(checkpoint, "miner"), Path(output), slide_rows, drop_late)
+    fold.restore()  # other parameters are refused before the query starts
+    spark_checkpoint = Path(checkpoint, "spark").resolve().as_posix()
+    return rows.writeStream.option("checkpointLocation", f"file:{spark_checkpoint}").foreachBatch(
+        fold
+    )
+
+
+def _check(miner: IncMine) -> None:
+    if not isinstance(miner, IncMine) or miner.adaptive or miner.segment_duration:
+        raise ParameterError("a heavy stream needs an IncMine with a segment_length, not adaptive")
+
+
+@dataclass(frozen=True)
+class _Fold:
+    """Learns a micro-batch, replaces its file, and only then saves the miner.
+
+    So a batch that Spark runs again is either skipped or writes the same file once more.
+    """
+
+    template: IncMine
+    saved: Path
+    output: Path
+    slide_rows: SlideRows
+    drop_late: bool
+
+    def restore(self) -> tuple[Any, dict[str, int]]:
+        if not self.saved.exists():
+            notes = {"batch": -1, "reached": -(2**63), "n_dropped": 0}
+            return from_bytes(self.template.to_bytes()), notes
+        miner, notes = load_with_notes(self.saved)
+        return resumed(miner, self.template, str(self.saved)), notes
+
+    def __call__(self, rows: "DataFrame", batch: int) -> None:
+        from pyspark.sql import functions
+
+        miner, notes = self.restore()
+        if batch == notes["batch"]:
+            return
+        if batch != notes["batch"] + 1:
+            raise CheckpointError(f"{self.saved} does not belong to Spark's checkpoint beside it")
+        with ExitStack() as stack:
+            stack.callback(rows.persist().unpersist)
+            is_late = rows["_order"] < notes["reached"]
+            summary = functions.min("_order"), functions.max("_order"), functions.count_if(is_late)
+            first, last, n_late = rows.agg(*summary).collect()[0]
+            if n_late and not self.drop_late:
+                raise late_error(first, notes["reached"])
+            reached = notes["reached"] if last is None else max(last, notes["reached"])
+            notes = {"batch": batch, "reached": reached, "n_dropped": notes["n_dropped"] + n_late}
+
+            path = self.output / f"slides-{batch:010}.parquet"
+            remove_drafts(path)
+            file = stack.enter_context(replacing(path))
+            writer = stack.enter_context(pq.ParquetWriter(file, self.slide_rows.schema))
+            for result in _slides(miner, rows.where(~is_late)):
+                writer.write_table(self.slide_rows(result, notes["n_dropped"]))
+        miner.save(self.saved, notes)
+
+
+def _slides(miner: IncMine, rows: "DataFrame") -> Iterator[Result]:
+    from pyspark.sql import functions
+
+    spark, length = rows.sparkSession, miner.segment_length or 1
+    n_rows = rows.count()
+    n_parts = max(
+        spark.sparkContext.defaultParallelism, n_rows // max(ROWS_A_PARTITION, 8 * length)
+    )
+    with ExitStack() as stack:
+        ordered = rows.repartitionByRange(n_parts, "_order", "_tie")
+        ordered = ordered.sortWithinPartitions("_order", "_tie").select("_items").persist()
+        stack.callback(ordered.unpersist)
+        sizes = dict(map(tuple, ordered.groupBy(functions.spark_partition_id()).count().collect()))
+        pending = miner.n_pending
+        starts = list(accumulate((sizes.get(part, 0) for part in range(n_parts)), initial=pending))
+        # The miner needs the transactions of the newest segment, to read a tail.
+        newest = ((pending + n_rows) // length - 1) * length
+        cutter = _Cutter(IncMine(**miner.parameters), length, starts, newest)
+        pieces = ordered.mapInArrow(lambda chunks: cutter(chunks), "piece binary").persist()
+        stack.callback(pieces.unpersist)
+        pieces.count()  # makes them in parallel; the iterator alone takes a partition at a time
+        for (data,) in pieces.toLocalIterator(prefetchPartitions=True):
+            piece = pickle.loads(data)
+            if isinstance(piece, Result):
+                miner.learn_summary(piece)
+                yield miner.result()
+            else:
+                yield from (miner.result() for _ in miner.steps(piece))
+
+
+@dataclass(frozen=True)
+class _Cutter:
+    """Cuts a partition where segments end: summaries of whole ones, and the rest as it is."""
+
+    miner: IncMine
+    length: int
+    starts: list[int]  # by partition, counted from the start of a segment
+    newest: int
+
+    def __call__(self, chunks: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        from pyspark import TaskContext
+
+        context = TaskContext.get()
+        assert context
+        position, parts = self.starts[context.partitionId()], []
+        for chunk in chunks:
+            rest = chunk.column(0)
+            while len(rest):
+                room = self.length - position % self.length
+                parts.append(rest[:room])
+                position, rest = position + len(parts[-1]), rest[room:]
+                if position % self.length == 0:
+                    yield self._piece(parts, position)
+                    parts = []
+        if parts:
+            yield self._piece(parts, position)
+
+    def _piece(self, parts: list[pa.Array], end: int) -> pa.RecordBatch:
+        piece = pa.concat_arrays(parts)
+        if len(piece) == self.length and end <= self.newest:
+            piece = self.miner.summarise(piece)
+        return pa.record_batch({"piece": [pickle.dumps(piece)]})
