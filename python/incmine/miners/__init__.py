@@ -12,6 +12,11 @@ if TYPE_CHECKING:
 MINERS = {
     "ExactMiner": "exact",
     "IncMine": "incmine",
+    "IMCFI": "imcfi",
+    "NewMoment": "newmoment",
+    "Moment": "moment",
+    "CloStream": "clostream",
+    "Claim": "claim",
 }
 
 

@@ -1,0 +1,188 @@
+"""Miners whose window slides by one transaction, and the structures that they share."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from math import comb
+from typing import Any, ClassVar
+
+from incmine.batch import Batch
+from incmine.jit import Array
+from incmine.limits import Budget, poll_cancel
+from incmine.miners.base import Miner
+from incmine.miners.transactional.parts import grown, size_of
+from incmine.miners.transactional.window import (
+    Columns,
+    Window,
+    is_behind,
+    logged,
+    new_window,
+    newest,
+)
+from incmine.parameters import DEFAULT_MEMORY_LIMIT, count_threshold, share, whole
+from incmine.result import Result
+from incmine.rows import NO_ROWS, Rows
+from incmine.search import Counted
+from incmine.snapshot import State
+
+BURST_EFFORT = 10_000_000  # some tens of milliseconds between looks at Ctrl-C
+FIRST_ALLOWANCE = 2048  # see `_cut`; enough for the pairs of a 60-item transaction
+_ITEMSET_BYTES = 64
+_COLUMN_BYTES = 120  # a dictionary entry and two integers
+
+
+class TransactionMiner(Miner):
+    """Logs transactions, and has the subclass's kernel follow each change of the window.
+
+    A kernel keeps all its state in arrays, so it can stop anywhere, for memory or for Ctrl-C, and
+    go on later. Its structure depends on the window alone: only the transactions are saved.
+    """
+
+    # Whether it searches bit-sequences, and so can build its structure from a whole window and
+    # stop at `max_length`.
+    _has_bits: ClassVar[bool] = True
+    _advice: ClassVar[str] = Budget._field_defaults["advice"]
+
+    def __init__(
+        self,
+        min_support: float = 0.1,
+        window_length: int = 10_000,
+        max_length: int | None = None,
+        *,
+        report_every: int = 1000,
+        memory_limit: int | str = DEFAULT_MEMORY_LIMIT,
+    ) -> None:
+        super().__init__(max_length, memory_limit)
+        self._support = share("min_support", min_support)
+        self.min_support = float(min_support)
+        self.window_length = whole("window_length", window_length)
+        self.report_every = whole("report_every", report_every)
+        self._n_unreported = 0
+        self._longest, self._allowance = 0, FIRST_ALLOWANCE
+        self._start(NO_ROWS)
+
+    @abstractmethod
+    def _new_parts(self, n_transactions: int) -> tuple[Any, ...]:
+        """An empty structure, for a window that starts with this many transactions."""
+
+    @abstractmethod
+    def _follow(self, window: Window, *parts: Any) -> None:
+        """The kernel: follow the window's changes until they, the effort or the room run out."""
+
+    @abstractmethod
+    def _stored(self, min_count: int) -> Counted:
+        """The stored itemsets that reach `min_count`, in ranks."""
+
+    @property
+    def nbytes(self) -> int:
+        labels = _COLUMN_BYTES * len(self._columns) + self._vocabulary.nbytes
+        return size_of(self._window, *self._parts) + labels
+
+    def end_segment(self) -> None:
+        """Count `report_every` from here. The window has no segments, and does not change."""
+        self._take_loose()
+        self._n_unreported = 0
+
+    def result(self) -> Result:
+        return self._result_at(self._support)
+
+    def _result_at(self, support: Fraction) -> Result:
+        self._take_loose()
+        self._catch_up()
+        n_transactions = min(self._n_taken, self.window_length)
+        min_count = count_threshold(support, n_transactions)
+        (offsets, ranks), counts = self._stored(min_count)
+        itemsets = Rows(offsets, self._window.ranks["key"].take(ranks))
+        return self._result(Counted(itemsets, counts), n_transactions, min_count)
+
+    def _room(self) -> int:
+        return self.report_every - self._n_unreported
+
+    def _learn(self, batch: Batch) -> Iterator[None]:
+        start = 0
+        while start < len(batch) or not self._room():
+            self._catch_up()  # after a failure or a load
+            if self._room():
+                missing = self.window_length - self._n_taken
+                size = min(self._room(), missing if missing > 0 else self.window_length)
+                part = batch.slice(start, start + size)
+                self._take(self._vocabulary.encode(part))
+                start += len(part)
+                if self._has_bits and len(part) == missing:
+                    # This frees what the low thresholds of warm-up needed, and orders the items.
+                    self._start(newest(self._window))
+                self._catch_up()
+                self._vocabulary.sweep(self._keys_in_use)
+            if not self._room():
+                self._n_unreported = 0
+                yield
+
+    def _take(self, rows: Rows) -> None:
+        self._longest = max(self._longest, int(rows.lengths().max()))
+        advice = "The transactions alone fill it: use a smaller window"
+        budget = self._budget()
+        if 2 * size_of(*self._parts) < budget.held:
+            budget = budget._replace(advice=advice)
+        self._window, self._columns = logged(self._window, self._columns, rows, budget)
+        self._n_taken += rows.n_rows
+        self._n_unreported += rows.n_rows
+
+    def _start(self, transactions: Rows) -> None:
+        """Begin again from these transactions, with an empty structure."""
+        self._longest = int(transactions.lengths().max(initial=0))
+        support = self._support if self._has_bits else Fraction(0)
+        unlimited = Budget(2**63, 1)  # they have been held before
+        started = new_window(
+            transactions, self.window_length, support, self._cut(), self._has_bits, unlimited
+        )
+        self._window: Window
+        self._columns: Columns
+        self._window, self._columns, self._parts = *started, self._new_parts(transactions.n_rows)
+
+    def _cut(self) -> int:
+        """The length at which the search stops, or 0 to keep whole closed itemsets.
+
+        Stopping at `max_length` lists every short subset of a long basket, and not stopping may
+        find far more long itemsets than there are short ones. So stop if the longest transaction
+        has no more short subsets than the largest uncut structure had room for.
+        """
+        if not self._has_bits or not self.max_length or self.max_length >= self._longest:
+            return 0
+        n_subsets = 0
+        for length in range(1, self.max_length + 1):
+            n_subsets += comb(self._longest, length)
+            if n_subsets > self._allowance:
+                return 0
+        return self.max_length
+
+    def _catch_up(self) -> None:
+        """Follow the log to its end."""
+        while is_behind(self._window):
+            poll_cancel()
+            if self._cut() != self._window.state[0]["cut"]:
+                self._start(newest(self._window))
+            self._window.state["effort"] = BURST_EFFORT
+            self._follow(self._window, *self._parts)
+            if self._window.state[0]["effort"] > 0 and is_behind(self._window):
+                self._grow()
+
+    def _grow(self) -> None:
+        self._window = grown(self._window, self._budget())
+        for i, part in enumerate(self._parts):
+            self._parts = (*self._parts[:i], grown(part, self._budget()), *self._parts[i + 1 :])
+        if not self._window.state[0]["cut"]:
+            self._allowance = max(self._allowance, size_of(*self._parts) // _ITEMSET_BYTES)
+
+    def _budget(self) -> Budget:
+        min_count = int(self._window.state[0]["min_count"])
+        return Budget(self.memory_limit, min_count, self.nbytes, self._advice)
+
+    def _keys_in_use(self) -> Iterable[Array]:
+        return (newest(self._window).items,)
+
+    def _state(self) -> State:
+        return newest(self._window)._asdict() | {"n_unreported": self._n_unreported}
+
+    def _restore(self, state: State) -> None:
+        self._n_unreported = state["n_unreported"]
+        self._start(Rows(state["offsets"], state["items"]))
