@@ -18,6 +18,7 @@ _MODULES = {
     "MemoryLimitError": "errors",
     "Miner": "miners.base",
     "ParameterError": "errors",
+    "Report": "reporting",
     "Result": "result",
     "Rules": "rules",
     "batches": "sources",
@@ -31,6 +32,7 @@ _MODULES = {
     "mine": "miners.exact",
     "read_transactions": "readers.reader",
     "replacing": "files",
+    "report": "reporting",
 }
 __all__ = sorted(_MODULES)
 

@@ -6,6 +6,7 @@ itemset that flickers there adds no more than any other. docs/change.md gives th
 
 from itertools import repeat
 from math import sqrt
+from statistics import median_low
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ MAX_ITEMSETS = 1024  # the most frequent closed itemsets stand for a result
 SURPRISE = 10.0  # chance passes its bound about once in exp(SURPRISE) comparisons, or less
 MIN_SHIFT = 0.15
 USUAL_FACTOR = 2.0
-N_USUAL = 50
+N_USUAL = 500  # slides; enough that a slow drift does not become the stream's habit
 SMALL_JUMP = 16  # a count that jumps by less stays within what chance is allowed
 
 
@@ -117,9 +118,8 @@ class Detector(NamedTuple):
             return Detector(new, anchor, usual, drifted), False
         sudden, likely = shift(old, new)
         gradual = shift(anchor, new)[0] if anchor and anchor is not old else 0.0
-        is_drift = bool(usual) and max(sudden, gradual) > max(
-            MIN_SHIFT, USUAL_FACTOR * sorted(usual)[(len(usual) - 1) // 2]
-        )
+        most = max(sudden, gradual)
+        is_drift = most > MIN_SHIFT and bool(usual) and most > USUAL_FACTOR * median_low(usual)
         if is_drift:
             anchor, drifted = None, (old.stop, new.stop)
         elif anchor is None or new.size >= 2 * anchor.size:
