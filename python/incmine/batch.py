@@ -1,8 +1,10 @@
 """The one form in which transactions travel from a source to a miner."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import chain, count, pairwise
 from numbers import Integral, Real
 from typing import Any
 
@@ -10,10 +12,11 @@ import numpy as np
 
 from incmine.errors import InputError
 from incmine.jit import Array
-from incmine.rows import offsets_of
+from incmine.rows import number, offsets_of
 
 Item = int | str
 _ITEM_TYPES = frozenset((int, str))
+_BASKET_TYPES = frozenset((list, tuple, set, frozenset))
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,22 +48,59 @@ class Batch:
         items = (values if self.labels is None else self.labels[values]).tolist()
         return [items[a:b] for a, b in pairwise((self.offsets - self.offsets[0]).tolist())]
 
+    def keep(self, is_kept: Array) -> "Batch":
+        """The same transactions with only some entries of `values`."""
+        if is_kept.all():
+            return self
+        offsets = offsets_of(is_kept)[self.offsets].astype(np.int32)
+        return Batch(offsets, self.values[is_kept], self.labels, self.times)
+
+    def distinct(self) -> tuple[Array, list[Item]]:
+        """The items in use, and for each entry of `values` its place among them."""
+        if self.labels is not None and self.labels.dtype == object:
+            codes, used = number(self.values.astype(np.int64))
+            return codes.view(np.int32), self.labels[used].tolist()
+        items = self.values.astype(np.int64) if self.labels is None else self.labels[self.values]
+        codes, used = number(items)
+        return codes.view(np.int32), used.tolist()
+
     @classmethod
     def from_integers(cls, offsets: Array, items: Array) -> "Batch":
         """From an array of integer items of any width."""
-        if items.dtype == np.int32:
-            return cls(offsets, items)
-        labels = items.astype(object if items.dtype == np.uint64 else np.int64, copy=False)
+        offsets = offsets.astype(np.int32, copy=False)
+        if np.can_cast(items.dtype, np.int32):
+            return cls(offsets, items.astype(np.int32, copy=False))
+        least, most = int(items.min(initial=0)), int(items.max(initial=0))
+        if least >= -(2**31) and most < 2**31:
+            return cls(offsets, items.astype(np.int32))
+        labels = items.astype(object if most >= 2**63 else np.int64, copy=False)
         return cls(offsets, np.arange(len(items), dtype=np.int32), labels)
 
     @classmethod
-    def from_lists(cls, transactions: Sequence[Sequence[Item]]) -> "Batch":
-        """From lists that hold nothing but integers and texts, such as `as_transaction` gives."""
+    def from_codes(cls, offsets: Array, codes: Array, labels: Sequence[Item | None]) -> "Batch":
+        """From places in `labels`. The code -1 and the label None are padding."""
+        is_item = np.array([*(label is not None for label in labels), False])
+        items = labels if is_item[:-1].all() else [0 if x is None else x for x in labels]
+        array = np.array(items, object)
+        if str not in map(type, items):
+            with suppress(OverflowError):  # a miner takes int64 labels without a look at each
+                array = array.astype(np.int64)
+        batch = cls(offsets.astype(np.int32, copy=False), codes.astype(np.int32, copy=False), array)
+        if is_item[:-1].all() and codes.min(initial=0) == 0:
+            return batch
+        return batch.keep(is_item[codes])
+
+    @classmethod
+    def from_lists(cls, transactions: Sequence[Collection[Any]]) -> "Batch":
+        """From collections of items and padding. It checks the items, but not the collections."""
         offsets = offsets_of(np.fromiter(map(len, transactions), np.int64, len(transactions)))
-        items = list(chain.from_iterable(transactions))
-        codes = {item: code for code, item in enumerate(set(items))}
-        values = np.fromiter(map(codes.__getitem__, items), np.int32, len(items))
-        return cls(offsets.astype(np.int32), values, np.array(list(codes), object))
+        codes: dict[Any, int] = defaultdict(count().__next__)
+        items = chain.from_iterable(transactions)
+        values = np.fromiter(map(codes.__getitem__, items), np.int32, offsets[-1])
+        labels = list(codes)
+        if not _ITEM_TYPES.issuperset(map(type, labels)):
+            labels = list(map(as_item, labels))
+        return cls.from_codes(offsets, values, labels)
 
 
 def item_order(item: Item) -> tuple[bool, Item]:
@@ -82,11 +122,29 @@ def as_transaction(basket: Iterable[Any]) -> list[Item]:
     return [item for item in map(as_item, items) if item is not None]
 
 
+def checked_batch(baskets: Sequence[Any]) -> Batch | None:
+    """The baskets as a batch, or None if `as_transaction` must look at each of them.
+
+    It checks each distinct item once, which is what makes lists fast.
+    """
+    if not _BASKET_TYPES.issuperset(map(type, baskets)):
+        return None
+    try:
+        batch = Batch.from_lists(baskets)
+    except (InputError, TypeError):  # the latter from an item with no hash
+        return None
+    # True and False hide behind 1 and 0, which they equal.
+    may_hide = batch.labels is not None and ((batch.labels == 0) | (batch.labels == 1)).any()
+    if may_hide and not {bool, np.bool_}.isdisjoint(map(type, chain.from_iterable(baskets))):
+        return None
+    return batch
+
+
 def as_item(value: object) -> Item | None:
     """`value` as a plain integer or text, or None for padding."""
     if isinstance(value, str):
         return str.__str__(value)
-    if value is None or type(value).__name__ == "NAType":
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return None
     if isinstance(value, Integral) and not isinstance(value, bool):
         return int(value)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import tzinfo
 from typing import Any
 
-from incmine.errors import ParameterError
+from incmine.errors import InputError, ParameterError
 
 FORMATS = ("fimi", "spmf", "zaki", "baskets", "long", "onehot", "categorical", "jsonl", "arff")
 DATE_ORDERS = ("dmy", "mdy", "ymd")
@@ -43,6 +43,14 @@ class Options:
         """Every column that the user has named."""
         return (*self.key, *self.item, *self.quantity, *self.time, *self.ignore)
 
+    def refuse_columns(self, name: str, layout: str) -> None:
+        """For a layout that has none."""
+        if self.wants_time:
+            raise InputError(f"{name}: {layout} have no times; those come from a column of a table")
+        for option in ("key", "item", "quantity", "ignore"):
+            if getattr(self, option):
+                raise InputError(f"{name}: {layout} have no column for {flag(option)}")
+
 
 def flag(name: str, value: object = None) -> str:
     """An option as both kinds of user write it: `--date-order dmy (date_order='dmy')`."""
@@ -71,13 +79,13 @@ def one_of(name: str, value: str | None, choices: tuple[str, ...]) -> str | None
     raise ParameterError(f"{flag(name)} is one of {', '.join(choices)}; got {value!r}")
 
 
-def character(name: str, value: str | None) -> str | None:
+def mark(name: str, value: str | None) -> str | None:
     if value is None:
         return None
     value = _SEPARATORS.get(value, value)
-    if isinstance(value, str) and len(value) == 1 and value.isascii() and value not in '"\r\n':
+    if isinstance(value, str) and value and not set(value) & set('"\r\n'):
         return value
-    raise ParameterError(f"{flag(name)} is one ASCII character, tab or space; got {value!r}")
+    raise ParameterError(f"{flag(name)} is tab, space or a mark such as ';'; got {value!r}")
 
 
 def codec(encoding: str) -> str:

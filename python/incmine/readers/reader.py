@@ -87,8 +87,8 @@ def read_transactions(
         timezone: The zone of the times that name none; by default the machine's.
         group_by_time: Make one transaction of the rows in each period, such as `5m`.
         max_items: Split a longer transaction into parts of even length.
-        separator: The character between cells.
-        item_separator: The character between the items within one cell.
+        separator: The mark between cells.
+        item_separator: The mark between the items within one cell.
         header: Whether the first row names the columns.
         skip_lines: Lines to pass over at the top of each file.
         encoding: That of text files. UTF-8 may have a byte-order mark.
@@ -111,8 +111,8 @@ def read_transactions(
             None if group_by_time is None else duration(flag("group_by_time"), group_by_time)
         ),
         max_items=None if max_items is None else whole(flag("max_items"), max_items),
-        separator=checks.character("separator", separator),
-        item_separator=checks.character("item_separator", item_separator),
+        separator=checks.mark("separator", separator),
+        item_separator=checks.mark("item_separator", item_separator),
         header=header,
         skip_lines=None if skip_lines is None else whole(flag("skip_lines"), skip_lines, 0),
         encoding=checks.codec(encoding),

@@ -157,24 +157,26 @@ def _decompressed(raw: _Tap) -> _Tap:
 class Text:
     """The chunks of a text stream, of which the first can be looked at beforehand."""
 
-    def __init__(self, stream: Stream, name: str, encoding: str) -> None:
-        self.name = name
-        self._stream = stream
-        self._chunks = _chunks(stream.content, name, encoding)
+    def __init__(self, source: Input, stream: Stream, encoding: str) -> None:
+        self.name, self.is_pipe = source.name, source.is_pipe
+        self._source, self._stream, self._encoding = source, stream, encoding
+        self._chunks = _chunks(stream.content, source.name, encoding)
         self._ahead = Chunk(b"", 1)
         self._error: InputError | None = None  # met while looking ahead; raised in its turn
 
-    def sample(self) -> bytes:
+    def sample(self) -> Chunk:
         """The first lines. Of a live pipe: one at least, and those that follow it promptly."""
-        while not self._ahead.data.strip() and self.extend():
-            pass
+        while not self._ahead.data.strip():
+            self._ahead = self._ahead.after(len(self._ahead.data))
+            if not self.extend():
+                break
         deadline = time.monotonic() + _PATIENCE
-        while len(self._ahead.data) < SAMPLE_BYTES and self._is_ready(deadline) and self.extend():
+        while not _sample_end(self._ahead.data) and self._is_ready(deadline) and self.extend():
             pass
-        if self._error and self._ahead.data.count(b"\n") < 100:  # too little to tell a layout by
-            raise self._error
         data = self._ahead.data
-        return data[: data.find(b"\n", SAMPLE_BYTES - 1) + 1 or None]
+        if self._error and data.count(b"\n") < 2:  # the fault says more than a guess at a layout
+            raise self._error
+        return Chunk(data[: _sample_end(data) or None], self._ahead.line)
 
     def extend(self) -> bool:
         """Wait for more lines to look at. False at the end."""
@@ -183,17 +185,26 @@ class Text:
         except InputError as error:
             chunk, self._error = None, error
         if chunk:
-            line = self._ahead.line if self._ahead.data else chunk.line
-            self._ahead = Chunk(self._ahead.data + chunk.data, line)
+            self._ahead = Chunk(self._ahead.data + chunk.data, self._ahead.line)
         return chunk is not None
 
-    def skip(self, n_lines: int) -> None:
-        while n_lines and (self._ahead.data or self.extend()):
-            lines = self._ahead.data.split(b"\n", n_lines)
+    def start_at(self, line: int) -> None:
+        """Pass over the lines before this one, in every pass."""
+        while self._ahead.line < line and (self._ahead.data or self.extend()):
+            lines = self._ahead.data.split(b"\n", line - self._ahead.line)
             self._ahead = Chunk(lines[-1], self._ahead.line + len(lines) - 1)
-            n_lines -= len(lines) - 1
 
     def __iter__(self) -> Iterator[Chunk]:
+        """One pass over the text. A file allows any number, even at the same time."""
+        if self.is_pipe:
+            yield from self._rest()
+            return
+        with self._source.open() as stream:
+            again = Text(self._source, stream, self._encoding)
+            again.start_at(self._ahead.line)
+            yield from again._rest()
+
+    def _rest(self) -> Iterator[Chunk]:
         if self._ahead.data:
             yield self._ahead
         if self._error:
@@ -208,6 +219,14 @@ class Text:
             return bool(select.select([self._stream.pipe], [], [], wait)[0])
         except (OSError, ValueError):  # Windows cannot wait on a pipe
             return False
+
+
+def _sample_end(data: bytes) -> int:
+    """Where a sample has enough bytes and, however long they are, a few lines; 0 if nowhere."""
+    end = data.find(b"\n", SAMPLE_BYTES) + 1
+    while end and end < 16 * CHUNK_BYTES and data.count(b"\n", 0, end) < 8:
+        end = data.find(b"\n", end) + 1
+    return end
 
 
 def _chunks(content: _Tap, name: str, encoding: str) -> Iterator[Chunk]:

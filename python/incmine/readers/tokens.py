@@ -13,7 +13,7 @@ from incmine.jit import Array, inline, lean_kernel
 
 _PLAIN, _SEPARATOR, _NEWLINE, _BRACE, _BLANK, _QUOTE, _COMMENT = range(7)
 _ONE = np.uint64(1)
-_LF, _TAB, _SPACE, _ZERO, _BACKSLASH = b"\n\t 0\\"
+_LF, _TAB, _SPACE, _ZERO, _BACKSLASH, _STAND_IN = b"\n\t 0\\\x1f"
 
 
 class Dialect(NamedTuple):
@@ -22,6 +22,7 @@ class Dialect(NamedTuple):
     kinds: Array
     is_spaced: bool  # any run of separators is one, so that no cell is empty
     is_arff: bool  # a backslash escapes within quotes, and a comment may end a row
+    long_separator: bytes = b""  # one of several bytes, such as `::`
 
 
 def dialect(separator: str, *, quotes: str = '"', comments: str = "") -> Dialect:
@@ -29,8 +30,9 @@ def dialect(separator: str, *, quotes: str = '"', comments: str = "") -> Dialect
     kinds[[_SPACE, _TAB]] = _SEPARATOR if separator == " " else _BLANK
     kinds[list(quotes.encode())] = _QUOTE
     kinds[list(comments.encode())] = _COMMENT
-    kinds[[ord(separator), _LF]] = _SEPARATOR, _NEWLINE
-    return Dialect(kinds, separator == " ", False)
+    mark = separator.encode()
+    kinds[[mark[0] if len(mark) == 1 else _STAND_IN, _LF]] = _SEPARATOR, _NEWLINE
+    return Dialect(kinds, separator == " ", False, mark if len(mark) > 1 else b"")
 
 
 def arff_dialect() -> Dialect:
@@ -49,18 +51,21 @@ class Tokens(NamedTuple):
     n_used: int  # the bytes of input that these rows cover; a row with a bad quote follows
     is_open: bool  # that quote may yet be closed by more input
 
-    def to_lists(self) -> list[list[str]]:
-        text, ends, offsets = self.text.tobytes(), self.ends.tolist(), self.offsets.tolist()
+    def to_lists(self, n_rows: int) -> list[list[str]]:
+        text, offsets = self.text.tobytes(), self.offsets[: n_rows + 1].tolist()
+        ends = self.ends[: offsets[-1] + 1].tolist()
         cells = [text[a:b].decode().strip() for a, b in pairwise(ends)]
         return [cells[a:b] for a, b in pairwise(offsets)]
 
 
 def split_cells(data: bytes, dialect: Dialect) -> Tokens:
     """Split whole lines into cells."""
+    if mark := dialect.long_separator:  # padded, so that positions hold
+        data = data.replace(mark, bytes([_STAND_IN]).ljust(len(mark)))
     offsets, starts = np.empty((2, len(data) // 2 + 2), np.int32)
     ends, text = np.empty(len(data) + 2, np.int32), np.empty(len(data), np.uint8)
     n_rows, n_used, is_open = _split_cells(
-        np.frombuffer(data, np.uint8), *dialect, offsets, starts, ends, text
+        np.frombuffer(data, np.uint8), *dialect[:3], offsets, starts, ends, text
     )
     ends = ends[: offsets[n_rows] + 1]
     return Tokens(offsets[: n_rows + 1], starts[:n_rows], ends, text[: ends[-1]], n_used, is_open)
@@ -134,6 +139,8 @@ def _split_cells(
 
 def split_integers(data: bytes, separator: str = " ") -> tuple[Array, Array] | None:
     """The offsets and int64 items of whole lines, or None unless all are plain and unsigned."""
+    if len(separator.encode()) > 1:
+        return None
     offsets, items = np.empty(len(data) // 2 + 2, np.int32), np.empty(len(data) // 2 + 1, np.int64)
     n_rows = _split_integers(np.frombuffer(data, np.uint8), ord(separator), offsets, items)
     return None if n_rows < 0 else (offsets[: n_rows + 1].copy(), items[: offsets[n_rows]])

@@ -1,0 +1,48 @@
+"""What the name of a column says about its use."""
+
+import re
+from enum import Enum
+from functools import lru_cache
+
+_ID = "(id|no|nr|num|number|key|code|ref)"
+_RECEIPT = "(transaction|trans|txn|trx|tx|receipt|invoice|order|basket|bill|ticket|cart|sale)"
+_ITEM = "(item|product|prod|article|sku|movie|page)"
+
+
+class Role(Enum):
+    """Each with its names, in lower case and without spaces or punctuation."""
+
+    INDEX = r"|index|unnamed\d+|indexlevel\d+|row(id|no|number)?"
+    RECEIPT = f"{_RECEIPT}s?{_ID}?|tid|id{_RECEIPT}"
+    OWNER = f"(customer|cust|user|member|client|session|visit|visitor|patient){_ID}?|id"
+    SLOT = r"(item|product|prod|article|column|col|v|x)?\d+"  # one of several for a basket's items
+    ITEM = (
+        f"{_ITEM}s?({_ID}s?|names?|list|title|desc|description)?"
+        "|stockcode|description|ean|upc|barcode|goods"
+    )
+    QUANTITY = f"{_ITEM}?(quantity|qty)(sold|ordered)?"
+    TIME = f"({_RECEIPT}|purchase|event)?(date|time|datetime|timestamp)|day|ts|createdat"
+    PLACE = f"(shop|store|branch|outlet|till|register|terminal)({_ID}|name)?"
+
+
+def plain(name: object) -> str:
+    return re.sub(r"[\W_]+", "", str(name).casefold())
+
+
+@lru_cache(maxsize=1024)
+def role(name: object) -> Role | None:
+    word = plain(name)
+    return next((role for role in Role if re.fullmatch(role.value, word)), None)
+
+
+def is_plural(name: object) -> bool:
+    """Whether the name promises a whole basket in each row."""
+    return bool(re.fullmatch(f"{_ITEM}.*(s|list)|baskets?|transactions?|cart", plain(name)))
+
+
+def slot_number(name: object) -> int:
+    return int(re.sub(r"\D", "", str(name))[:18])
+
+
+def is_receipt_number(cell: str) -> bool:
+    return bool(re.fullmatch(rf"({_RECEIPT}|t|tid|r|inv|ord)?\d{{1,18}}", plain(cell)))
