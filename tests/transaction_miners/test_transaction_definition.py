@@ -8,12 +8,8 @@ import pytest
 import incmine
 import naive
 from helpers import random_baskets, random_items
+from incmine import IMCFI, Claim, CloStream, Moment, NewMoment
 from incmine.miners import transactional
-from incmine.miners.claim import Claim
-from incmine.miners.clostream import CloStream
-from incmine.miners.imcfi import IMCFI
-from incmine.miners.moment import Moment
-from incmine.miners.newmoment import NewMoment
 
 EXACT = [IMCFI, NewMoment, Moment, CloStream]
 

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from incmine.bits import popcount
 from incmine.jit import Array, inline, lean_kernel
 from incmine.miners.transactional import TransactionMiner
 from incmine.miners.transactional.parts import records
@@ -44,11 +43,6 @@ from incmine.miners.transactional.window import (
     spend,
 )
 from incmine.search import Counted
-
-# Mask b has the bits whose position has bit b.
-_POSITION_BITS = tuple(
-    sum(1 << at for at in range(64) if at >> bit & 1) - 2**64 for bit in range(6)
-)
 
 
 class Agenda(NamedTuple):
@@ -139,7 +133,7 @@ def _has_children(window: Window, tree: Tree, index: int) -> bool:
 def _update_children(window: Window, tree: Tree, agenda: Agenda, index: int) -> bool:
     """Recount the children that the change concerns. True if one has the node's own count."""
     state, node, has_equal_child = agenda.state[0], tree.nodes[index], False
-    change, position = count_change(window), window.state[0].position
+    change, tid = count_change(window), _tid(window.state[0].position)
     first = end = state.size
     while first and tree.nodes[agenda.stack[first - 1]].parent == node.parent:
         first -= 1
@@ -151,7 +145,7 @@ def _update_children(window: Window, tree: Tree, agenda: Agenda, index: int) -> 
         at = find_child(tree, index, item)
         child = tree.nodes[at]
         if at:
-            set_node(tree, at, child.kind, child.count + change, child.tid_sum + change * position)
+            set_node(tree, at, child.kind, child.count + change, child.tid_sum + change * tid)
         else:  # the sibling has just become frequent
             _read_tidset(window, tree, agenda, index)
             kind = NEW if window.state[0].change == BUILD else INFREQUENT
@@ -202,9 +196,9 @@ def _join_left_siblings(window: Window, tree: Tree, agenda: Agenda, index: int) 
     at = tree.nodes[node.parent].first_child
     while at:
         item = tree.nodes[at].item
-        if item < node.item and _has_children(window, tree, at):  # noqa: SIM102
-            if not find_child(tree, at, node.item):
-                add_child(tree, at, node.item, INFREQUENT, count_with(window, agenda.tidset, item))
+        is_joined = item < node.item and _has_children(window, tree, at)
+        if is_joined and not find_child(tree, at, node.item):
+            add_child(tree, at, node.item, INFREQUENT, count_with(window, agenda.tidset, item))
         at = tree.nodes[at].next
         spend(window, 20)
 
@@ -243,15 +237,19 @@ def _read_tidset(window: Window, tree: Tree, agenda: Agenda, index: int) -> None
 
 
 @inline
+def _tid(position: int) -> int:
+    """A number for the transaction at this bit. Unlike 1, 2, 3, ..., these rarely sum alike."""
+    return (2 * (position >> 5) + 1) << (position & 31)
+
+
+@inline
 def _tid_sum(window: Window, tidset: Array) -> int:
-    """The sum of the transactions' bit positions, which tell them apart as well as their tids."""
+    """The sum of `_tid` over the tidset, modulo 2^64, by 32 transactions at a time."""
     total = 0
     for word in range(window.state[0].n_words):
-        if tidset[word]:
-            total += 64 * word * popcount(tidset[word])
-            for bit in range(6):
-                total += popcount(tidset[word] & _POSITION_BITS[bit]) << bit
-    spend(window, 4 * window.state[0].n_words)
+        total += _tid(64 * word) * (tidset[word] & 0xFFFFFFFF)
+        total += _tid(64 * word + 32) * (tidset[word] >> 32 & 0xFFFFFFFF)
+    spend(window, window.state[0].n_words)
     return total
 
 

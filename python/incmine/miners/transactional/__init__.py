@@ -27,6 +27,7 @@ from incmine.snapshot import State
 
 BURST_EFFORT = 10_000_000  # some tens of milliseconds between looks at Ctrl-C
 FIRST_ALLOWANCE = 2048  # see `_cut`; enough for the pairs of a 60-item transaction
+MANY_IDS = 4096
 _ITEMSET_BYTES = 64
 _COLUMN_BYTES = 120  # a dictionary entry and two integers
 
@@ -42,6 +43,9 @@ class TransactionMiner(Miner):
     # stop at `max_length`.
     _has_bits: ClassVar[bool] = True
     _advice: ClassVar[str] = Budget._field_defaults["advice"]
+    _window: Window
+    _columns: Columns
+    _parts: tuple[Any, ...]  # the first is a `Table` or a `Tree`
 
     def __init__(
         self,
@@ -76,7 +80,12 @@ class TransactionMiner(Miner):
     @property
     def nbytes(self) -> int:
         labels = _COLUMN_BYTES * len(self._columns) + self._vocabulary.nbytes
-        return size_of(self._window, *self._parts) + labels
+        return size_of(self._window) + self.structure_nbytes + labels
+
+    @property
+    def structure_nbytes(self) -> int:
+        """The part of `nbytes` that is the algorithm's own: all but the window and its labels."""
+        return size_of(*self._parts)
 
     def end_segment(self) -> None:
         """Count `report_every` from here. The window has no segments, and does not change."""
@@ -103,14 +112,11 @@ class TransactionMiner(Miner):
         while start < len(batch) or not self._room():
             self._catch_up()  # after a failure or a load
             if self._room():
-                missing = self.window_length - self._n_taken
-                size = min(self._room(), missing if missing > 0 else self.window_length)
+                until_full = self.window_length - self._n_taken
+                size = min(self._room(), until_full if until_full > 0 else self.window_length)
                 part = batch.slice(start, start + size)
                 self._take(self._vocabulary.encode(part))
                 start += len(part)
-                if self._has_bits and len(part) == missing:
-                    # This frees what the low thresholds of warm-up needed, and orders the items.
-                    self._start(newest(self._window))
                 self._catch_up()
                 self._vocabulary.sweep(self._keys_in_use)
             if not self._room():
@@ -118,26 +124,25 @@ class TransactionMiner(Miner):
                 yield
 
     def _take(self, rows: Rows) -> None:
-        self._longest = max(self._longest, int(rows.lengths().max()))
+        self._longest = max(self._longest, _longest(rows))
         advice = "The transactions alone fill it: use a smaller window"
         budget = self._budget()
-        if 2 * size_of(*self._parts) < budget.held:
+        if 2 * self.structure_nbytes < budget.held:
             budget = budget._replace(advice=advice)
+        n_rows = rows.n_rows
         self._window, self._columns = logged(self._window, self._columns, rows, budget)
-        self._n_taken += rows.n_rows
-        self._n_unreported += rows.n_rows
+        self._n_taken += n_rows
+        self._n_unreported += n_rows
 
     def _start(self, transactions: Rows) -> None:
         """Begin again from these transactions, with an empty structure."""
-        self._longest = int(transactions.lengths().max(initial=0))
+        self._longest = _longest(transactions)
         support = self._support if self._has_bits else Fraction(0)
         unlimited = Budget(2**63, 1)  # they have been held before
         started = new_window(
             transactions, self.window_length, support, self._cut(), self._has_bits, unlimited
         )
-        self._window: Window
-        self._columns: Columns
-        self._window, self._columns, self._parts = *started, self._new_parts(transactions.n_rows)
+        (self._window, self._columns), self._parts = started, self._new_parts(transactions.n_rows)
 
     def _cut(self) -> int:
         """The length at which the search stops, or 0 to keep whole closed itemsets.
@@ -159,19 +164,30 @@ class TransactionMiner(Miner):
         """Follow the log to its end."""
         while is_behind(self._window):
             poll_cancel()
-            if self._cut() != self._window.state[0]["cut"]:
+            if self._is_outdated():
                 self._start(newest(self._window))
             self._window.state["effort"] = BURST_EFFORT
             self._follow(self._window, *self._parts)
             if self._window.state[0]["effort"] > 0 and is_behind(self._window):
                 self._grow()
 
+    def _is_outdated(self) -> bool:
+        """Whether to build the structure afresh, from the newest transactions of the log."""
+        window, store = self._window.state[0], self._parts[0].state[0]
+        if self._has_bits and window["n_built"] < self.window_length <= self._n_taken:
+            return True  # the first full window: the papers' initial step
+        is_hollow = store["n_ids"] > 8 * store["n_live"] + MANY_IDS  # as after a dense spell
+        return (is_hollow and window["start"] >= self.window_length) or window["cut"] != self._cut()
+
     def _grow(self) -> None:
+        if self.max_length and not self._window.state[0]["cut"]:
+            self._longest = _longest(newest(self._window))
+            self._allowance = max(self._allowance, self.structure_nbytes // _ITEMSET_BYTES)
+            if self._cut():
+                return
         self._window = grown(self._window, self._budget())
         for i, part in enumerate(self._parts):
             self._parts = (*self._parts[:i], grown(part, self._budget()), *self._parts[i + 1 :])
-        if not self._window.state[0]["cut"]:
-            self._allowance = max(self._allowance, size_of(*self._parts) // _ITEMSET_BYTES)
 
     def _budget(self) -> Budget:
         min_count = int(self._window.state[0]["min_count"])
@@ -186,3 +202,7 @@ class TransactionMiner(Miner):
     def _restore(self, state: State) -> None:
         self._n_unreported = state["n_unreported"]
         self._start(Rows(state["offsets"], state["items"]))
+
+
+def _longest(rows: Rows) -> int:
+    return int(rows.lengths().max(initial=0))

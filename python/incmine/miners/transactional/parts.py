@@ -5,6 +5,7 @@ array `x` into the field `need_x` (and `need_x_width`, if it has two axes), and 
 is smaller. Every id is at least 1, so that zeroed memory means "none".
 """
 
+from math import prod
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,8 +18,7 @@ Part = TypeVar("Part", bound=Any)
 
 def records(wide: str, narrow: str = "", length: int = 1) -> Array:
     """Zeroed records with these int64 fields and these int32 fields."""
-    fields = [(name, np.int64) for name in wide.split()]
-    fields += [(name, np.int32) for name in narrow.split()]
+    fields = [(name, "i8") for name in wide.split()] + [(name, "i4") for name in narrow.split()]
     return np.zeros(length, np.dtype(fields, align=True))
 
 
@@ -36,8 +36,9 @@ def grown(part: Part, budget: Budget) -> Part:
         needs = zip(array.shape, (int(state[field]) for field in fields), strict=True)
         shape = tuple(has if has >= need else max(need, 2 * has) for has, need in needs)
         if shape != array.shape:
-            added += array.itemsize * int(np.prod(shape, dtype=object))
+            added += array.itemsize * prod(shape)
             budget.check(added)
             larger[name] = np.zeros(shape, array.dtype)
-            larger[name][tuple(map(slice, array.shape))] = array
+            old = array.view(np.uint8)  # numpy copies records field by field
+            larger[name].view(np.uint8)[tuple(map(slice, old.shape))] = old
     return part._replace(**larger)

@@ -23,7 +23,7 @@ class Table(NamedTuple):
 
 
 def new_table() -> Table:
-    state = records("n_ids free_id size n_dead need_sets need_pool")
+    state = records("n_ids n_live free_id size n_dead need_sets need_pool")
     return Table(state, records("start", "length count"), np.zeros(1, np.int32))
 
 
@@ -76,6 +76,7 @@ def add_set(table: Table, length: int, count: int) -> int:
     table.pool[state.size] = cid
     stored.start, stored.length, stored.count = state.size + 1, length, count
     state.size += length + 1
+    state.n_live += 1
     return cid
 
 
@@ -84,4 +85,5 @@ def drop_set(table: Table, cid: int) -> None:
     state, stored = table.state[0], table.sets[cid]
     table.pool[stored.start - 1] = -stored.length
     state.n_dead += stored.length + 1
+    state.n_live -= 1
     stored.start, stored.count, state.free_id = state.free_id, 0, cid

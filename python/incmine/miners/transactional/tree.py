@@ -33,7 +33,7 @@ class Tree(NamedTuple):
 
 
 def new_tree() -> Tree:
-    state = records("n_ids n_nodes free_id n_hashed need_nodes need_by_item need_by_count")
+    state = records("n_ids n_live free_id n_hashed need_nodes need_by_item need_by_count")
     nodes = records("tid_sum signature", f"item depth count kind {_LINKS}")
     return Tree(state, nodes, np.zeros(1, np.int32), np.zeros(1, np.int32))
 
@@ -60,7 +60,7 @@ def _spell(nodes: Array, chosen: Array, offsets: Array, items: Array) -> None:
 @inline
 def tree_has_room(tree: Tree, n_more: int) -> bool:
     state = tree.state[0]
-    state.need_nodes = state.need_by_item = state.need_by_count = state.n_nodes + n_more + 1
+    state.need_nodes = state.need_by_item = state.need_by_count = state.n_live + n_more + 1
     if state.n_hashed != len(tree.nodes):
         _rehash(tree)
     return bool(state.need_nodes <= len(tree.nodes))
@@ -137,7 +137,7 @@ def add_child(tree: Tree, parent: int, item: int, kind: int, count: int) -> int:
         state.free_id = tree.nodes[index].next
     else:
         index = state.n_ids = state.n_ids + 1
-    state.n_nodes += 1
+    state.n_live += 1
     node, above = tree.nodes[index], tree.nodes[parent]
     node.parent, node.item, node.depth = parent, item, above.depth + 1
     node.kind, node.count, node.signature = kind, count, above.signature | 1 << (item & 63)
@@ -172,7 +172,7 @@ def remove_leaf(tree: Tree, index: int) -> None:
             before = nodes[before].next_alike
         nodes[before].next_alike = node.next_alike
     node.depth, node.next, state.free_id = 0, state.free_id, index
-    state.n_nodes -= 1
+    state.n_live -= 1
 
 
 @inline

@@ -6,6 +6,7 @@ down to half the threshold. The miners know an item by its rank alone, which is 
 Transaction `tid` has bit `tid % length`, so sliding shifts nothing.
 """
 
+import itertools
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -71,7 +72,11 @@ def new_window(
 
 
 def logged(window: Window, columns: Columns, rows: Rows, budget: Budget) -> tuple[Window, Columns]:
-    """Add to the log of a window that has reached its end. On failure, nothing has changed."""
+    """The window with more in its log, which must have been followed to its end.
+
+    If this fails, the old window is as good as before.
+    """
+    window = window._replace(state=window.state.copy())
     state = window.state[0]
     n_rows = int(state["n_logged"] - state["first"])
     size = int(window.offsets[n_rows])
@@ -90,10 +95,9 @@ def logged(window: Window, columns: Columns, rows: Rows, budget: Budget) -> tupl
     state["need_bits_width"] = state["has_bits"] * ((n_positions + 63) // 64)
     window = grown(window, budget)
 
-    new_columns = range(len(columns), len(columns) + len(new_keys))
-    window.items["key"][new_columns.start : new_columns.stop] = new_keys
-    columns.update(zip(new_keys, new_columns, strict=True))
+    columns.update(zip(new_keys, itertools.count(len(columns))))
     column_of = np.array([columns[key] for key in distinct.tolist()], np.int32)
+    window.items["key"][column_of] = distinct
     window.entries["column"][size : size + len(codes)] = column_of.take(codes)
     window.offsets[n_rows : n_rows + rows.n_rows + 1] = rows.offsets + size
     state["n_logged"] += rows.n_rows
@@ -102,8 +106,7 @@ def logged(window: Window, columns: Columns, rows: Rows, budget: Budget) -> tupl
 
 def _compacted(window: Window, n_columns: int, budget: Budget) -> tuple[Window, Columns]:
     """Forget the transactions and items that have left. The log is then at most half full."""
-    state = window.state.copy()
-    first, start, stop = state[["first", "start", "stop"]][0].item()
+    first, start, stop = window.state[["first", "start", "stop"]][0].item()
     offsets = window.offsets[start - first : stop - first + 1]
     size = int(offsets[-1] - offsets[0])
     budget.check(2 * (offsets.nbytes + size * window.entries.itemsize) + window.items.nbytes)
@@ -113,9 +116,9 @@ def _compacted(window: Window, n_columns: int, budget: Budget) -> tuple[Window, 
     entries = np.zeros(2 * size, window.entries.dtype)
     entries[:size] = window.entries[offsets[0] : offsets[-1]]
     entries["column"][:size] = (is_live.cumsum() - 1).take(entries["column"][:size])
-    state["first"] = start
+    window.state["first"] = start
     offsets = np.concatenate((offsets - offsets[0], np.zeros_like(offsets)))
-    window = window._replace(state=state, offsets=offsets, entries=entries, items=items)
+    window = window._replace(offsets=offsets, entries=entries, items=items)
     return window, dict(zip(items["key"].tolist(), range(len(items)), strict=True))
 
 
