@@ -7,12 +7,10 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
-
-import numpy as np
 
 import incmine
 from moa_tasks.curve import Row
+from moa_tasks.learners import segment_length
 from moa_tasks.model import Model
 
 # Name: whether it compares each window with exact mining.
@@ -41,17 +39,19 @@ class _Slides:
     count_errors: list[float] = field(default_factory=list)
     n_added: int = 0
     n_removed: int = 0
+    n_drifts: int = 0
 
 
 class Evaluation:
     """Feeds a miner, and measures it after each segment."""
 
-    def __init__(self, miner: "incmine.Miner", segment_length: int, evaluator: str) -> None:
-        self.miner, self._segment_length = miner, segment_length
+    def __init__(self, miner: "incmine.Miner", evaluator: str) -> None:
+        self.miner, self._segment_length = miner, segment_length(miner)
         self._is_exact = EVALUATORS[evaluator]
         _load_kernels(miner)
         self._first = self._measured_at = miner.n_seen
-        self._closed = miner.result().closed()
+        self._changes = incmine.ChangeTracker()
+        self._changes.update(miner.result())
         self._window: deque[tuple[int, incmine.Batch]] = deque()  # each after so many transactions
         self._slides = _Slides()
         self._model_seconds = self._ram_hours = self._seconds_at_row = 0.0
@@ -83,13 +83,13 @@ class Evaluation:
         n, nbytes = self.miner.n_seen - self._first, self.miner.nbytes
         seconds = other_seconds + self._model_seconds
         elapsed = seconds - self._seconds_at_row
-        rate = (n - self._n_at_row) / elapsed if elapsed > 0 and n else math.nan
+        rate = (n - self._n_at_row) // elapsed if elapsed > 0 and n else math.nan
         self._ram_hours += nbytes / 2**30 * elapsed / 3600
         self._n_at_row, self._seconds_at_row = n, seconds
         # MOA's plot takes column 4 for Accuracy and column 5 for Kappa, whatever their names.
         row = {
             "learning evaluation instances": n,
-            "evaluation time (cpu seconds)": seconds,
+            "evaluation time (cpu seconds)": round(seconds, 6),
             "model cost (RAM-Hours)": self._ram_hours,
             "precision (percent)": _mean_percent(slides.precisions),
             "recall (percent)": _mean_percent(slides.recalls),
@@ -97,13 +97,15 @@ class Evaluation:
             "count error (percent)": _mean_percent(slides.count_errors),
             "model serialized size (bytes)": nbytes,
             "model total memory (Megabytes)": nbytes / 2**20,
-            "model time (cpu seconds)": self._model_seconds,
+            "model time (cpu seconds)": round(self._model_seconds, 6),
             "transactions per second": rate,
             "number of approximate frequent closed itemsets": len(Model(self.miner).table()),
             "frequent closed itemsets": len(result.closed()),
             "frequent itemsets": _n_frequent(result),
             "itemsets added": slides.n_added,
             "itemsets removed": slides.n_removed,
+            "drifts": slides.n_drifts,
+            "transactions in the window": result.n_transactions,
         }
         return {name: float(value) for name, value in row.items()}
 
@@ -120,11 +122,11 @@ class Evaluation:
             return self.miner.result()
 
     def _measure(self, result: "incmine.Result") -> None:
-        closed = result.closed()
-        n_kept = int(np.count_nonzero(closed.positions_in(self._closed) >= 0))
-        self._slides.n_added += len(closed) - n_kept
-        self._slides.n_removed += len(self._closed) - n_kept
-        self._closed, self._measured_at = closed, result.stop
+        change = self._changes.update(result)
+        self._slides.n_added += change.n_appeared
+        self._slides.n_removed += change.n_vanished
+        self._slides.n_drifts += change.drift
+        self._measured_at = result.stop
         if self._is_exact and result.start >= self._first:  # a loaded miner saw what we did not
             try:
                 self._compare(result.frequent(), self._mine_exactly(result).frequent())
@@ -139,8 +141,12 @@ class Evaluation:
         while self._window[0][0] + len(self._window[0][1]) <= result.start:
             self._window.popleft()
         window = (part.slice(max(result.start - start, 0)) for start, part in self._window)
-        limits: dict[str, Any] = {"max_length": result.max_length, "min_count": result.min_count}
-        return incmine.mine(window, memory_limit=self.miner.memory_limit, **limits)
+        return incmine.mine(
+            window,
+            min_count=result.min_count,
+            max_length=result.max_length,
+            memory_limit=self.miner.memory_limit,
+        )
 
     def _compare(self, reported: "incmine.Itemsets", true: "incmine.Itemsets") -> None:
         """Precision and recall over all frequent itemsets, as in section 5.1.1 of the thesis."""

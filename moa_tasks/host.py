@@ -15,6 +15,7 @@ from moa_tasks.jars import MoaError, jars, java_tool
 
 HANDLER = Handler()
 _POLL_MILLIS = 50
+_starting = threading.Lock()
 
 
 class _Carrier:
@@ -23,12 +24,20 @@ class _Carrier:
         return HANDLER.call(str(request), memoryview(data)[:size] if size else memoryview(b""))
 
 
+@jpype.JImplementationFor("moa.learners.AbstractLearner")
+class _Learner:
+    def __str__(self: Any) -> str:
+        # JPype's own `str` keeps the GIL, which the thread that makes the model text needs.
+        return str(self.toString())
+
+
 def start_jvm() -> None:
     """Start a JVM with MOA and our classes, whose miners then run in this process.
 
     To use those classes from capymoa, call this before importing it.
     """
-    _host_class()
+    with _starting:
+        _host_class()
 
 
 @cache
@@ -53,10 +62,10 @@ def _start(paths: list[Path]) -> None:
     if (java.parents[1] / "release").is_file():  # else JPype may pick another Java than the PATH's
         os.environ.setdefault("JAVA_HOME", str(java.parents[1]))
     on_interrupt = signal.getsignal(signal.SIGINT)
+    for path in paths:
+        jpype.addClassPath(path)
     try:
-        jpype.startJVM(
-            "--enable-native-access=ALL-UNNAMED", classpath=paths, ignoreUnrecognized=True
-        )
+        jpype.startJVM("--enable-native-access=ALL-UNNAMED", ignoreUnrecognized=True)
     except (OSError, RuntimeError, ValueError) as error:
         raise MoaError(f"the JVM of {java} does not start: {error}") from None
     if on_interrupt and threading.current_thread() is threading.main_thread():
@@ -65,6 +74,7 @@ def _start(paths: list[Path]) -> None:
 
 def run_in_moa(task: str) -> str:
     """Run any MOA task string, and give the text of its result. A failure is a `MoaError`."""
+    start_jvm()
     host = _host_class()(task)
     monitor = host.monitor()
     form = "{desc} {percentage:3.0f}%|{bar}| {elapsed}"

@@ -20,6 +20,7 @@ _COMMON = (
 _SPECIAL = (
     Option("relaxationRate", "r", 0.5, "relaxation_rate"),
     Option("adaptive", "a", False, "adaptive"),
+    Option("epsilon", "e", 0.01, "epsilon"),
 )
 
 
@@ -36,12 +37,20 @@ def all_learner_options() -> dict[str, tuple[Option, ...]]:
     return {name: learner_options(name) for name in MINERS}
 
 
+def segment_length(miner: "incmine.Miner") -> int:
+    """The transactions from one slide, or one report, to the next."""
+    parameters = miner.parameters
+    if length := parameters.get("report_every") or parameters["segment_length"]:
+        return length
+    raise incmine.ParameterError("MOA's tasks count transactions: they take no time window")
+
+
 def new_miner(name: str, values: Values) -> "incmine.Miner":
     """A miner that has no segments gets a window of -l × -w transactions."""
     arguments = keywords(learner_options(name), values)
     try:
         if "window_length" in _parameters(name):
-            arguments["window_length"] = 1
+            arguments |= {"window_length": 1, "report_every": SEGMENT_LENGTH.value(values)}
             for option in (SEGMENT_LENGTH, WINDOW_SIZE):
                 if (factor := arguments.pop(option.keyword)) is None or factor < 1:
                     raise incmine.ParameterError(f"{option} is at least 1; got {factor}")

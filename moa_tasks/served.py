@@ -13,7 +13,7 @@ import numpy as np
 import incmine
 from moa_tasks.curve import java_double
 from moa_tasks.evaluation import Evaluation
-from moa_tasks.learners import SEGMENT_LENGTH, new_miner
+from moa_tasks.learners import new_miner, segment_length
 from moa_tasks.model import Item, Model, item_order, show_row
 from moa_tasks.options import Values
 from moa_tasks.streams import open_stream
@@ -26,7 +26,7 @@ _STREAM_BATCH = 16_384
 class ServedModel:
     def __init__(self, snapshot: memoryview, name: str, values: Values) -> None:
         self.miner = incmine.from_bytes(bytes(snapshot)) if snapshot else new_miner(name, values)
-        self._segment_length = SEGMENT_LENGTH.value(values)
+        self._segment_length = segment_length(self.miner)
         self._evaluation: Evaluation | None = None
         self._slide_seconds = 0.0
         self._asked_at, self._n_added, self._n_removed = 0, 0, 0
@@ -85,7 +85,7 @@ class ServedModel:
         return self._n_removed
 
     def start_evaluation(self, evaluator: str) -> None:
-        self._evaluation = Evaluation(self.miner, self._segment_length, evaluator)
+        self._evaluation = Evaluation(self.miner, evaluator)
 
     def row(self, java_seconds: float, is_last: bool) -> str:
         assert self._evaluation

@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 import incmine
 from moa_tasks.curve import Curve, Row, csv_line
 from moa_tasks.evaluation import EVALUATORS, Evaluation
-from moa_tasks.learners import SEGMENT_LENGTH, all_learner_options, new_miner
+from moa_tasks.learners import all_learner_options, new_miner, segment_length
 from moa_tasks.model import Model
 from moa_tasks.options import Option, keywords, parse
 from moa_tasks.streams import STREAMS, open_stream
@@ -55,16 +55,12 @@ class _Task:
             if not isinstance(value, int) or value < bound:
                 raise incmine.ParameterError(f"{option} is at least {bound}; got {value!r}")
 
-    def _miner(self) -> tuple["incmine.Miner", int]:
-        """The miner, and the transactions from one measured slide to the next."""
-        miner = self.learner
-        if isinstance(miner, str) and not miner.startswith("file:"):
-            name, values = parse(miner, all_learner_options(), "learner")
-            return new_miner(name, values), SEGMENT_LENGTH.value(values)
-        if isinstance(miner, str):
-            miner = incmine.load(miner.removeprefix("file:"))
-        default = min(SEGMENT_LENGTH.value({}), getattr(miner, "window_length", sys.maxsize))
-        return miner, getattr(miner, "segment_length", default)
+    def _miner(self) -> "incmine.Miner":
+        if not isinstance(self.learner, str):
+            return self.learner
+        if self.learner.startswith("file:"):
+            return incmine.load(self.learner.removeprefix("file:"))
+        return new_miner(*parse(self.learner, all_learner_options(), "learner"))
 
     def _parts(
         self, miner: "incmine.Miner", limit: int | None, *periods: int
@@ -126,7 +122,7 @@ class LearnModel(_Task):
         self._check(max_instances=0, num_passes=1, max_memory=0, mem_check_frequency=1)
         if self.num_passes > 1 and isinstance(self.stream, Iterator):
             raise incmine.ParameterError("an iterator can be read only once: give a list")
-        miner, _ = self._miner()
+        miner = self._miner()
         for _ in range(self.num_passes):
             for _, part in self._parts(miner, self.max_instances):
                 miner.learn_many(part)
@@ -176,12 +172,12 @@ class LearnEvaluateModel(_Task):
 
     def _rows(self) -> Iterable[Row]:
         evaluator, _ = parse(self.evaluator, dict.fromkeys(EVALUATORS, ()), "evaluator")
-        miner, segment_length = self._miner()
-        evaluation = Evaluation(miner, segment_length, evaluator)
+        miner = self._miner()
+        evaluation = Evaluation(miner, evaluator)
         deadline, periods = None, [self.sample_frequency]
         if self.time_limit is not None:
             deadline = time.monotonic() + self.time_limit
-            periods.append(min(segment_length, _TIME_CHECK_FREQUENCY))
+            periods.append(min(segment_length(miner), _TIME_CHECK_FREQUENCY))
         reading, resumed = 0.0, time.thread_time()
         for n, part in self._parts(miner, self.instance_limit, *periods):
             reading += time.thread_time() - resumed

@@ -1,7 +1,7 @@
 import pytest
-from moa_support import PlainJava, mirror, quest, zaki_text
 
 import moa_tasks
+from moa_support import PlainJava, mirror, quest, zaki_text
 
 
 @pytest.fixture(scope="session")

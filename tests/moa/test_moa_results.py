@@ -3,14 +3,14 @@
 import gzip
 from concurrent.futures import ThreadPoolExecutor
 
-import naive
 import pytest
-from helpers import data_file
-from moa_support import columns, mirror, needs_moa, quest, steady, table, zaki_text
 
 import incmine
 import moa_tasks
+import naive
+from helpers import data_file
 from incmine.miners import MINERS
+from moa_support import columns, mirror, needs_moa, quest, steady, table, zaki_text
 
 pytestmark = needs_moa
 
@@ -106,6 +106,18 @@ def test_the_columns_stand_where_the_plot_looks_for_them(zaki, tmp_path, in_moa)
     assert float(curve["model serialized size (bytes)"][-1]) > 8 * 1350
     assert 0 < float(curve["model time (cpu seconds)"][-1]) < float(curve[names[1]][-1])
     assert dump.read_text() == text + "\n"
+
+
+def test_a_drift_shows_in_the_curve_and_shrinks_an_adaptive_window(in_moa):
+    concept = "(generators.QuestGenerator -p 100 -r %d)"
+    curve = columns(
+        in_moa(
+            "LearnEvaluateModel -i 16000 -f 4000 -l (IncMine -a -s 0.03) "
+            f"-s (ConceptDriftStream -p 12000 -w 1 -s {concept % 1} -d {concept % 2})"
+        )
+    )
+    assert curve["drifts"] == ("0.0", "0.0", "0.0", "1.0")
+    assert float(curve["transactions in the window"][-1]) <= 4000
 
 
 def test_a_time_limit_ends_an_endless_stream(all_ways):

@@ -51,6 +51,9 @@ public final class Remote {
     private static final ReferenceQueue<Remote> COLLECTED = new ReferenceQueue<>();
     private static final Map<Reference<Remote>, Runnable> FREES = new ConcurrentHashMap<>();
 
+    private static final int FEW_OBJECTS = 8;
+    private static int collectAt = FEW_OBJECTS;
+
     private static Carrier hosted;
     private static ChildCarrier child;
 
@@ -91,6 +94,7 @@ public final class Remote {
 
     /** The object that this operation makes. */
     static Remote open(TaskMonitor monitor, String operation, Data data, Object... arguments) {
+        collectIfMany();
         Remote remote = new Remote();
         try {
             remote.send(operation, data, arguments);
@@ -196,6 +200,16 @@ public final class Remote {
             throw new MiningException(text(answer));
         }
         return answer;
+    }
+
+    /** The collector cannot feel Python's memory, so it is called when the objects have doubled. */
+    private static synchronized void collectIfMany() {
+        if (FREES.size() >= collectAt) {
+            System.gc();
+            collectAt = Integer.MAX_VALUE; // what is in use shows by the next call
+        } else {
+            collectAt = Math.min(collectAt, 2 * FREES.size() + FEW_OBJECTS);
+        }
     }
 
     private static void free(Reference<? extends Remote> phantom) {

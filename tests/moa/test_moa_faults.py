@@ -1,0 +1,206 @@
+"""Bad input, cancels, deaths and leaks."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import jpype
+import pytest
+
+import moa_tasks
+from incmine import IncMineError
+from moa_support import (
+    ENDLESS,
+    LAUNCHER,
+    PlainJava,
+    mirror,
+    needs_moa,
+    needs_proc,
+    quest,
+    run,
+    stat,
+    wait_for_work,
+    wait_until,
+    zaki_text,
+)
+from moa_tasks.host import HANDLER
+from moa_tasks.messages import explain
+
+pytestmark = needs_moa
+
+QUICK = "LearnModel -m 3000 -l (IncMine -s 0.02) -s generators.QuestGenerator"
+
+
+@pytest.mark.parametrize(
+    ("task", "message"),
+    [
+        ("-l (IncMine -s 0)", r"minSupport \(-s\) is a share in \(0, 1\]"),
+        ("-l (IncMine -s 10)", r"minSupport \(-s\) is a share in \(0, 1\]"),
+        ("-l (IncMine -r 2)", r"relaxationRate \(-r\) is a share in \[0, 1\]"),
+        ("-l (IncMine -l 0)", r"fixedSegmentLength \(-l\) is a whole number from 1"),
+        ("-l (IncMine -m 0)", r"maxItemsetLength \(-m\) is a whole number from 1"),
+        ("-l (IncMine -M lots)", r"memoryLimit \(-M\) is a size"),
+        ("-l (IncMine -M 1M -s 0.0001)", r"memory limit of 1 MiB .* threshold of 1\. .* -M"),
+        ("-s (generators.QuestGenerator -c 7)", r"correlation \(-c\)"),
+        ("-s ZakiFileStream", "needs a file: name one with -f"),
+        ("-s (ZakiFileStream -f {folder}/absent)", "absent: .*[Nn]o such file"),
+        ("-s (ZakiFileStream -f {folder}/wrong)", "wrong.* line 2,?351"),
+        ("-s (TransactionFileStream -f {folder}/wrong -F xml)", "-format is one of"),
+    ],
+)
+@pytest.mark.parametrize("name", ["LearnModel", "LearnEvaluateModel"])
+def test_bad_input_has_one_message_everywhere(name, task, message, zaki, tmp_path, all_ways):
+    (tmp_path / "wrong").write_text(zaki.read_text() + "9 9 3 1 2\n")
+    task = f"{name} -l IncMine -s (ZakiFileStream -f {zaki}) {task.format(folder=tmp_path)}"
+    hosted, plain, _ = all_ways
+    for way in (hosted, plain):
+        with pytest.raises(moa_tasks.MoaError, match=message):
+            way(task)
+    with pytest.raises((IncMineError, OSError)) as error:
+        mirror(task)
+    assert re.search(message, explain(error.value))
+
+
+def test_a_bad_line_beyond_the_limit_is_not_read(zaki, tmp_path, all_ways):
+    (tmp_path / "wrong").write_text(zaki.read_text() + "9 9 3 1 2\n")
+    task = f"LearnModel -m 2350 -l IncMine -s (ZakiFileStream -f {tmp_path}/wrong)"
+    assert all("2,350 transactions" in way(task) for way in all_ways)
+
+
+@pytest.mark.parametrize(
+    ("task", "message"),
+    [
+        ("EvaluatePrequential -l IncMine", "Use LearnEvaluateModel"),
+        ("LearnModel -l IncMine -s generators.HyperplaneGenerator -b 5", "Unknown option: -b"),
+        ("LearnModel -l (IncMine -w ten)", "'IncMine'.*ten"),
+        ("LearnModel -l Nothing", "Class not found: Nothing"),
+        ("LearnEvaluateModel -l bayes.NaiveBayes", "not an instance of .*ItemsetMiner"),
+        ("LearnEvaluateModel -d {folder}/no/curve.csv", "cannot write the dump file"),
+        ("LearnModel -l IncMine -s (ArffFileStream -f {folder}/a.arff)", "none is an item"),
+    ],
+)
+def test_moa_refuses_in_one_line(task, message, tmp_path):
+    (tmp_path / "a.arff").write_text("@relation a\n@attribute x numeric\n@data\n0.5\n")
+    with pytest.raises(moa_tasks.MoaError, match=message) as error:
+        moa_tasks.run_in_moa(task.format(folder=tmp_path))
+    assert "\n" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("env", "message"),
+    [
+        ({}, "absent.ascii"),
+        ({"MOA_JAR": "nowhere.jar"}, "MOA_JAR is nowhere.jar"),
+        ({"PATH": "", "JAVA_HOME": ""}, "no `java` on the PATH. Install a JDK"),
+        ({"PATH": "", "JAVA_HOME": "", "XDG_CACHE_HOME": "cache"}, "no `javac` on the PATH"),
+        ({"MOA_JAR": "", "PYTHONPATH": "."}, "pip install 'incmine[moa]'"),
+    ],
+)
+def test_the_launcher_fails_with_one_line(env, message, tmp_path):
+    if "PYTHONPATH" in env:
+        (tmp_path / "capymoa.py").touch()  # hides the one that has the jar
+    task = "LearnModel -l IncMine -s (ZakiFileStream -f absent.ascii)"
+    done = run(*LAUNCHER, "run", task, env=env, cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert message in done.stderr and done.stderr.count("\n") == 1
+
+
+def test_nothing_is_lost_past_the_memory_limit(tmp_path):
+    moa_tasks.start_jvm()
+    (tmp_path / "a").write_text(zaki_text(quest(2000)))
+    stream = jpype.JClass("moa.streams.ZakiFileStream")(str(tmp_path / "a"))
+    learner = jpype.JClass("moa.learners.IncMine")()
+    learner.getOptions().setViaCLIString("-l 300 -M 20K")
+    n_failures = 0
+    while stream.hasMoreInstances():
+        try:
+            learner.trainOnInstance(stream.nextInstance())
+        except jpype.JClass("moa.itemsets.MiningException"):
+            n_failures += 1
+            learner = learner.copy()
+            learner.memoryLimitOption.setValue("1G")
+    assert n_failures == 1
+    expected = mirror(f"LearnModel -l (IncMine -l 300) -s (ZakiFileStream -f {tmp_path}/a)")
+    assert str(learner) == expected
+
+
+def test_fifty_tasks_leave_nothing_in_python():
+    for _ in range(25):
+        moa_tasks.run_in_moa(QUICK)
+        moa_tasks.run_in_moa("LearnEvaluateModel -i 2000 -s generators.QuestGenerator")
+    wait_until(lambda: jpype.JClass("java.lang.System").gc() or not HANDLER.objects, 20)
+
+
+@needs_proc
+def test_fifty_tasks_leave_the_child_flat(plain_java):
+    def resident_mib():
+        (child,) = plain_java.children()
+        pages = Path(f"/proc/{child}/statm").read_text().split()[1]
+        return int(pages) * os.sysconf("SC_PAGESIZE") / 2**20
+
+    task = "LearnModel -m 20000 -l (ExactMiner -w 20) -s (generators.QuestGenerator -t 20)"
+    for _ in range(20):
+        plain_java(task)
+    before = resident_mib()
+    for _ in range(50):
+        plain_java(task)
+    assert resident_mib() - before < 40  # fifty of these models are 160 MiB
+
+
+@needs_proc
+@pytest.mark.parametrize("name", ["LearnModel", "LearnEvaluateModel"])
+def test_cancel_acts_within_a_second_in_a_long_segment(name, plain_java):
+    plain_java(QUICK)
+    (child,) = plain_java.children()
+    plain_java.send(f"{name} {ENDLESS}")
+    wait_for_work(child, 1.5)
+    assert plain_java(QUICK) == mirror(QUICK)  # a busy child still serves other tasks
+    plain_java.send("cancel")
+    start = time.monotonic()
+    with pytest.raises(moa_tasks.MoaError, match="cancelled"):
+        plain_java.receive()
+    assert time.monotonic() - start < 1
+
+    def is_idle():
+        used = stat(child)[1]
+        time.sleep(0.5)
+        return stat(child)[1] == used
+
+    wait_until(is_idle, 1)
+
+
+@needs_proc
+def test_either_process_may_die():
+    java = PlainJava()
+    java(QUICK)
+    (child,) = java.children()
+    java.send(f"LearnModel {ENDLESS}")
+    wait_for_work(child, 0.5)
+    os.kill(child, signal.SIGKILL)
+    with pytest.raises(moa_tasks.MoaError, match=r"Python process .* ended \(exit code 137\)"):
+        java.receive()
+    assert java(QUICK) == mirror(QUICK)
+
+    (child,) = java.children()
+    java.send(f"LearnModel {ENDLESS}")
+    wait_for_work(child, 1)
+    java.close()
+    wait_until(lambda: stat(child)[0] == "Z", 2)
+
+
+@needs_proc
+@pytest.mark.parametrize("command", [[*LAUNCHER, "run"], [sys.executable, "-m", "moa_tasks"]])
+def test_ctrl_c_acts_within_a_second(command):
+    mirror(QUICK)  # compiles
+    with subprocess.Popen([*command, f"LearnModel {ENDLESS}"], stderr=subprocess.PIPE) as process:
+        wait_for_work(process.pid, 4)
+        process.send_signal(signal.SIGINT)
+        try:
+            assert process.wait(1) == 130
+        finally:
+            process.kill()
+        assert b"Traceback" not in process.stderr.read()
