@@ -92,6 +92,10 @@ def shift(old: Sample, new: Sample) -> tuple[float, float]:
     return scale * sqrt(max(squares - chance * noise, 0)), scale * sqrt(max(squares - noise, 0))
 
 
+def _is_unusual(least: float, usual: tuple[float, ...], factor: float) -> bool:
+    return least > MIN_SHIFT and bool(usual) and least > factor * median_low(usual)
+
+
 class Detector(NamedTuple):
     """What is known of a stream's results. It is never changed: `after` makes a new one.
 
@@ -117,9 +121,11 @@ class Detector(NamedTuple):
         if is_echo or new.stop == old.stop:
             return Detector(new, anchor, usual, drifted), False
         sudden, likely = shift(old, new)
-        gradual = shift(anchor, new)[0] if anchor and anchor is not old else 0.0
-        most = max(sudden, gradual)
-        is_drift = most > MIN_SHIFT and bool(usual) and most > USUAL_FACTOR * median_low(usual)
+        is_drift = _is_unusual(sudden, usual, USUAL_FACTOR)
+        if anchor and anchor is not old and not is_drift:
+            # The bursts of single segments even out over a window of several.
+            factor = max(USUAL_FACTOR * sqrt((new.stop - old.stop) / anchor.size), 1)
+            is_drift = _is_unusual(shift(anchor, new)[0], usual, factor)
         if is_drift:
             anchor, drifted = None, (old.stop, new.stop)
         elif anchor is None or new.size >= 2 * anchor.size:

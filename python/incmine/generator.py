@@ -19,6 +19,7 @@ MAX_PATTERNS = 1_000_000
 MAX_PATTERN_ITEMS = 10_000_000
 MAX_MEAN_LENGTH = 10_000
 NOISE = 0.1  # the share of draws that give one item, any as likely as another, and no pattern
+MAX_IDLE = 32  # after so many draws that add nothing, single items fill the transaction
 CONFIDENCE_SPREAD = 0.1
 BATCH_ITEMS = 2**17
 
@@ -49,7 +50,8 @@ class QuestStream:
     def __iter__(self) -> Iterator[Batch]:
         rng = np.random.default_rng(self.seed)
         patterns = self._patterns(rng)
-        size, left = int(BATCH_ITEMS / self.mean_length), self.n_transactions
+        size = int(BATCH_ITEMS / max(self.mean_length, self.pattern_length))
+        left = self.n_transactions
         while left is None or left > 0:
             poll_cancel()
             lengths = self._lengths(rng, self.mean_length, size)
@@ -163,12 +165,12 @@ def _fill(
     cells = np.empty(4 * lengths.sum() + n_items, np.int64)
     end = 0
     for t, length in enumerate(lengths):
-        start, goal = end, end + length
+        start, goal, n_idle = end, end + length, 0
         if start + n_items > len(cells):
             cells = np.concatenate((cells, cells))
         while end < goal:
             before, at, left = end, 0, 1
-            is_noise = rng.random() < NOISE
+            is_noise = rng.random() < NOISE or n_idle >= MAX_IDLE
             u = rng.random()
             if not is_noise:
                 pattern = patterns.guide[int(u * len(patterns.guide))]
@@ -189,6 +191,7 @@ def _fill(
                         end += 1
                     wanted -= 1
                 at, left = at + 1, left - 1
+            n_idle += end == before
             if end > goal and rng.random() * (end - before) >= goal - before:
                 end = before
                 break

@@ -101,6 +101,15 @@ def test_a_gradual_drift_is_signalled_while_it_lasts():
     assert all(70 <= slide <= 240 for slide in slides)
 
 
+@pytest.mark.parametrize("window_size", [1, 10])
+def test_a_streams_usual_bursts_are_no_drift(window_size):
+    """Every segment differs from the next by far more than chance, and by about as much."""
+    rng = np.random.default_rng(0)
+    segments = [rng.random((1000, 60)) < rng.uniform(0.05, 0.25, 60) for _ in range(100)]
+    stream = [np.flatnonzero(row).tolist() for row in np.concatenate(segments)]
+    assert signals(incmine.ExactMiner(0.05, 1000, window_size, max_length=1), stream) == []
+
+
 def test_empty_and_uneven_segments_are_no_drift():
     rng = np.random.default_rng(0)
     sizes = rng.choice([0, 0, 0, 30, 200, 2000], 200)

@@ -75,7 +75,7 @@ def _round_step(least: float) -> float:
 
 def _ticks(points: Sequence[Point], xs: Sequence[float]) -> Iterator[tuple[float, str]]:
     """Some slides' labels, far enough apart to be read."""
-    every = int(max(_round_step(len(points) / 8), 1))
+    every = int(max(_round_step(len(points) / 10), 1))
     gap, last = 20 + 7 * max(len(point.label) for point in points), -WIDTH * 1.0
     for x, point in list(zip(xs, points, strict=True))[every - 1 :: every]:
         if x - last >= gap:

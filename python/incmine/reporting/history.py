@@ -52,10 +52,10 @@ class Move(NamedTuple):
 
 
 @dataclass
-class Drift:
-    """The last window before a drift beside the first that holds nothing from before it."""
+class Comparison:
+    """What came, went and moved between two windows."""
 
-    where: str
+    title: str
     before: str
     after: str
     n_came: int
@@ -65,7 +65,7 @@ class Drift:
     moved: list[Move]
 
     @classmethod
-    def between(cls, where: str, old: Change, new: Change) -> "Drift":
+    def between(cls, title: str, old: Change, new: Change) -> "Comparison":
         sources = new.itemsets.positions_in(old.itemsets)
         change = Change(new.result, new.itemsets, old.itemsets, sources, True)
         stayed = np.flatnonzero(sources >= 0)
@@ -75,7 +75,7 @@ class Drift:
         # An itemset that has only stopped being closed still has a support on the other side.
         came, went = change.appeared.top(N_ROWS), change.vanished.top(N_ROWS)
         return cls(
-            where,
+            title,
             old.result.describe(),
             new.result.describe(),
             change.n_appeared,
@@ -90,9 +90,10 @@ class History:
     def __init__(self, followed: list[list[Item]], kind: str) -> None:
         self.followed, self.kind = followed, kind
         self.points: list[Point] = []
-        self.drifts: deque[Drift] = deque(maxlen=MAX_DRIFTS)
+        self.drifts: deque[Comparison] = deque(maxlen=MAX_DRIFTS)
         self.n_slides = self.n_drifts = 0
         self.stride = 1  # the slides to a point
+        self._first: Change | None = None  # the first window, once it has stopped growing
         self._last: Change | None = None
         self._open: tuple[str, Change] | None = None  # a drift, and the slide before it
 
@@ -110,10 +111,12 @@ class History:
         result = change.result
         if change.drift:
             self.finish()
-            self._open = _place(self.last.result, result), self.last
             self.n_drifts += 1
+            self._open = f"Drift {self.n_drifts}, {_place(self.last.result, result)}", self.last
         self._last = change
-        if self._open and result.start >= self._open[1].result.stop:
+        if self._first is None or result.start == self._first.result.start:
+            self._first = change
+        if self._open and _has_replaced(result, self._open[1].result):
             self.finish()
         x = result.period[1].timestamp() if result.period else result.stop
         label = time_text(result.period[1]) if result.period else f"{result.stop:,}"
@@ -132,8 +135,13 @@ class History:
     def finish(self) -> None:
         """Describe the drift in progress by the newest slide."""
         if self._open:
-            self.drifts.append(Drift.between(*self._open, self.last))
+            self.drifts.append(Comparison.between(*self._open, self.last))
             self._open = None
+
+    def overall(self) -> Comparison | None:
+        if self._first is None or self._first is self.last:
+            return None
+        return Comparison.between("From the first window to the last", self._first, self.last)
 
     def leaders(self, min_length: int, max_length: int | None) -> list[tuple[Item, ...]]:
         """The itemsets that led for longest, and those that lead at the end."""
@@ -149,6 +157,10 @@ class History:
 
 def plural(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'s' * (n != 1)}"
+
+
+def _has_replaced(new: Result, old: Result) -> bool:
+    return new.start >= old.stop and (new.n_segments or 0) >= (old.n_segments or 0)
 
 
 def _place(before: Result, after: Result) -> str:

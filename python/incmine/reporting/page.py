@@ -6,7 +6,7 @@ from html import escape
 from incmine.display import html_table, item_text
 from incmine.errors import MemoryLimitError
 from incmine.reporting.chart import Series, chart
-from incmine.reporting.history import MAX_KEPT, Drift, History, Move, plural
+from incmine.reporting.history import MAX_KEPT, Comparison, History, Move, plural
 from incmine.result import Result
 
 N_ROWS = 20
@@ -54,7 +54,7 @@ def page(history: History, title: str, notes: Sequence[str], min_confidence: flo
         f"</head><body><h1>{escape(title)}</h1><p>{history.summary()}</p>",
         *map(_note, notes),
         *_charts(history),
-        *_drifts(history),
+        *_comparisons(history),
         *_last_window(result, history, min_confidence),
         "</body></html>\n",
     ]
@@ -105,26 +105,27 @@ def _charts(history: History) -> Iterator[str]:
         yield from supports
 
 
-def _drifts(history: History) -> Iterator[str]:
-    yield "<h2>Drifts</h2>"
+def _comparisons(history: History) -> Iterator[str]:
+    yield "<h2>What came and went</h2>"
     if not history.n_drifts:
-        yield "<p>None: supports never moved by more than chance and this stream's habit.</p>"
-    n_left_out = history.n_drifts - len(history.drifts)
-    if n_left_out:
-        yield _note(f"The last {len(history.drifts)} of {history.n_drifts:,} are described.")
-    for n, drift in enumerate(history.drifts, n_left_out + 1):
-        yield _drift(drift, n, is_open=len(history.drifts) <= 5 or n == history.n_drifts)
+        yield "<p>No drift was signalled.</p>"
+    if history.n_drifts > len(history.drifts):
+        yield _note(f"The last {len(history.drifts)} of {history.n_drifts:,} drifts are described.")
+    for drift in history.drifts:
+        yield _comparison(drift, is_open=len(history.drifts) <= 10)
+    if overall := history.overall():
+        yield _comparison(overall, is_open=True)
 
 
-def _drift(drift: Drift, number: int, is_open: bool) -> str:
+def _comparison(found: Comparison, is_open: bool) -> str:
     tables = [
-        _moves(f"Came: {plural(drift.n_came, 'itemset')}", drift.came),
-        _moves(f"Went: {plural(drift.n_went, 'itemset')}", drift.went),
-        _moves("Stayed, and moved most", drift.moved),
+        _moves(f"Came: {plural(found.n_came, 'itemset')}", found.came),
+        _moves(f"Went: {plural(found.n_went, 'itemset')}", found.went),
+        _moves("Stayed, and moved most", found.moved),
     ]
     return (
-        f"<details{' open' * is_open}><summary>Drift {number}, {drift.where}</summary>"
-        f"{_note(f'Before: {drift.before}')}{_note(f'After: {drift.after}')}"
+        f"<details{' open' * is_open}><summary>{found.title}</summary>"
+        f"{_note(f'Before: {found.before}')}{_note(f'After: {found.after}')}"
         f'<div class="sides">{"".join(tables)}</div></details>'
     )
 
