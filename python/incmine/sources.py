@@ -42,7 +42,7 @@ def batches(source: Any, room: Callable[[], int] = lambda: CHUNK) -> Iterator[Ba
         yield from _from_arrow(source.to_arrow())
     elif package == "pyarrow" and hasattr(source, "type"):
         yield from _from_arrow(source)
-    elif package in ("pandas", "polars") and hasattr(source, "columns") or _is_table(source):
+    elif _is_table(source):
         from incmine.readers.reader import read_transactions
 
         yield from read_transactions(source)
@@ -53,7 +53,7 @@ def batches(source: Any, room: Callable[[], int] = lambda: CHUNK) -> Iterator[Ba
 
 
 def _is_table(source: Any) -> bool:
-    return hasattr(type(source), "__arrow_c_stream__") or type(source).__name__ == "RecordBatch"
+    return hasattr(type(source), "__arrow_c_stream__") or type(source).__name__ == "LazyFrame"
 
 
 def _from_sequence(source: Sequence[Any]) -> Iterator[Batch]:

@@ -11,7 +11,7 @@ from incmine.errors import InputError
 from incmine.jit import Array
 from incmine.readers import columns as cols
 from incmine.readers.blocks import Table, TextBlock, name_cells, text_blocks
-from incmine.readers.items import FALSE, TRUE, RowError, amount, text_item, until_fault
+from incmine.readers.items import RowError, amount, text_item, until_fault
 from incmine.readers.names import Role, plain, role
 from incmine.readers.options import Options, flag
 from incmine.readers.streams import Text
@@ -19,6 +19,8 @@ from incmine.readers.tables import read_table
 from incmine.readers.tokens import arff_dialect, split_cells
 from incmine.rows import offsets_of
 
+_TRUE, _FALSE = ("true", "t", "yes", "y", "1"), ("false", "f", "no", "n", "0")
+_OMITTED = "\0"  # stands for a value that a sparse row leaves out; no text holds it
 _ATTRIBUTE = re.compile(
     r"""@attribute\s+('(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[^\s{]+)\s*(\{.*|numeric|real|integer|string|date)""",
     re.IGNORECASE,
@@ -90,7 +92,7 @@ def _as_table(text: Text, names: list[str], blocks: Callable[[], Iterator[TextBl
 
 
 def _read_header(text: Text) -> list[Attribute]:
-    attributes = []
+    attributes: list[Attribute] = []
     while (sample := text.sample()).data:
         for number, line in enumerate(sample.data.decode().split("\n")[:-1], sample.line):
             word = line.strip().lower()
@@ -117,9 +119,9 @@ def _attribute(name: str, kind: str) -> Attribute:
     if not kind.startswith("{"):
         return Attribute(name, kind.lower(), {})
     values = cells(kind)
-    n_true, n_false = (sum(v.lower() in words for v in values) for words in (TRUE - {"x"}, FALSE))
+    n_true, n_false = (sum(v.lower() in words for v in values) for words in (_TRUE, _FALSE))
     if len(values) == 1 or (len(values) == 2 and n_true == n_false == 1):
-        present = [v for v in values if len(values) == 1 or v.lower() in TRUE]
+        present = [v for v in values if len(values) == 1 or v.lower() in _TRUE]
         return Attribute(
             name, "nominal", {v: text_item(name) if v in present else None for v in values}
         )
@@ -181,6 +183,3 @@ class _Rows:
             return None
         attribute = self.attributes[index]
         return attribute.omitted if value == _OMITTED else attribute.item(value)
-
-
-_OMITTED = "\0"  # no text holds it

@@ -159,7 +159,10 @@ class TypedBlock:
         return self.columns[index]
 
     def check_shape(self, width: int, used: Sequence[int], is_closed: bool) -> None:
-        """A schema has seen to that."""
+        """The `used` columns are there and, if the table `is_closed`, no unknown ones are.
+
+        A schema has seen to that.
+        """
 
     def items(self, columns: Sequence[int], rest_from: int | None = None) -> Batch:
         parts = [cols.baskets_of(self.columns[index]) for index in columns]

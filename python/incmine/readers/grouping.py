@@ -51,9 +51,7 @@ class Grouper:
             from incmine.readers.sorting import in_order
 
             note += (
-                "; sorted by time"
-                if self.clock
-                else "; rows of one key are joined wherever they stand"
+                "; sorted by time" if self.clock else "; its rows are joined wherever they stand"
             )
             events = in_order(events, self.keys, by_time=bool(self.clock), name=self.table.name)
         say(note)
@@ -112,7 +110,7 @@ class Grouper:
             is_new = np.any([_changes(marks[key].chunk(0)) for key in self.keys], axis=0)
             is_new[0] |= is_first
             n_good, fault = self._check(marks, is_new)
-            starts = np.flatnonzero(is_new[: n_good + 1 if fault and self.clock else n_good])
+            starts = np.flatnonzero(is_new[:n_good])
             open_items |= _items(rows, 0, starts[0] if len(starts) else len(rows))
             if len(starts):
                 if not is_first:
@@ -129,38 +127,37 @@ class Grouper:
             yield replace(Batch.from_lists([open_items]), times=open_time)
 
     def _check(self, marks: pa.Table, is_new: Array) -> tuple[int, str | None]:
-        """How many rows are in order, and what is wrong with the next. `marks` starts a row early."""
+        """How many rows are good, and what is wrong with the next. `marks` starts a row early."""
         unit = getattr(self.table.sample, "unit", "line")
-        if self.clock and len(
-            early := np.flatnonzero(np.diff(to_numpy(marks["key0"].chunk(0))) < 0)
-        ):
-            return early[0], (
-                f"{unit} {marks['line'][early[0] + 1]}: its time is in a period that has ended. "
-                "A pipe must be in order of time; a file need not be"
-            )
+        if self.clock:
+            for row in np.flatnonzero(np.diff(to_numpy(marks["key0"].chunk(0))) < 0)[:1]:
+                return row, (
+                    f"{unit} {marks['line'][row + 1]}: its time is in a period that has ended. "
+                    "A pipe must be in order of time; a file need not be"
+                )
         faults = []
         for n, index in enumerate(self.shared):
             cells = marks[f"same{n}"].chunk(0)
             rows = np.flatnonzero(_changes(cells) & ~is_new)
             if index in self.plan.days and len(rows):
-                rows = rows[
-                    _is_another_day(cells.take(to_arrow(rows)), cells.take(to_arrow(rows + 1)))
-                ]
+                rows = rows[_is_another_day(*(cells.take(to_arrow(rows + k)) for k in (0, 1)))]
             faults += [(int(row), n) for row in rows[:1]]
         if not faults:
             return len(is_new), None
         row, n = min(faults)
-        one, other = marks[row : row + 2].to_pylist()
-        key = [str(self.table.names[index]) for index in self.plan.key]
-        name = str(self.table.names[self.shared[n]])
+        return row, self._restart(marks[row : row + 2].to_pylist(), n, unit)
+
+    def _restart(self, pair: list[dict[str, Any]], n: int, unit: str) -> str:
+        (first, second), (one, other) = pair, (marks[f"same{n}"] for marks in pair)
+        name, *key = (str(self.table.names[index]) for index in (self.shared[n], *self.plan.key))
+        receipt = f"{' + '.join(key)} {' + '.join(second[k] for k in self.keys):.80}"
         mend = flag("key", [name, *key])
-        if self.shared[n] in self.plan.days and not re.fullmatch(r"[^:]*\D[^:]*", one[f"same{n}"]):
-            mend = flag("group_by_time", "1d") + f" and {flag('key', key)}"
-        return row, (
-            f"{unit} {other['line']}: {' + '.join(key)} "
-            f"{' + '.join(other[k] for k in self.keys):.80} has {name} {other[f'same{n}']:.40}, but "
-            f"{one[f'same{n}']:.40} on {unit} {one['line']}. If the numbers restart, give {mend}. "
-            f"If these rows are one basket, give {flag('merge_keys', True)}"
+        if self.shared[n] in self.plan.days and re.search(r":|\d{9}", one):  # more than a date
+            mend = f"{flag('key', key)} and {flag('group_by_time', '1d')}"
+        return (
+            f"{unit} {second['line']}: {receipt} has {name} {other:.40}, but {one:.40} on {unit} "
+            f"{first['line']}. If the numbers restart, give {mend}. If these rows are one basket, "
+            f"give {flag('merge_keys', True)}"
         )
 
 

@@ -57,13 +57,18 @@ def until_fault(blocks: Iterable[P], read: Callable[[P], T]) -> Iterator[T]:
 
 
 def text_item(cell: str) -> Item | None:
-    """A plain decimal is an integer. Accents are composed, so that names that look alike are."""
+    """A plain decimal is an integer, and an empty cell is padding."""
     text = cell.strip()
     if not text.isascii():
-        return unicodedata.normalize("NFC", text.lstrip("\ufeff")) or None
+        return text_item(plain) if (plain := _normal(text)) != text else text
     if text[-1:].isdigit() and INTEGER.fullmatch(text):
         return int(text)
     return text or None
+
+
+def _normal(text: str) -> str:
+    """Names that look the same are the same: accents are composed, and a no-break space is one."""
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ").lstrip("\ufeff")
 
 
 def amount(cell: Any) -> float | None:

@@ -17,9 +17,9 @@ from incmine.readers.blocks import Table, TypedBlock
 from incmine.readers.columns import baskets_of
 from incmine.readers.items import RowError, until_fault
 from incmine.readers.options import Options, flag
+from incmine.readers.sniffing import SAMPLE_ROWS
 from incmine.readers.streams import Chunk, Text
 from incmine.readers.tables import read_table
-from incmine.readers.typed import SAMPLE_ROWS
 
 
 @dataclass(frozen=True)

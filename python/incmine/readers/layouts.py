@@ -9,13 +9,23 @@ from incmine.batch import Batch
 from incmine.errors import InputError
 from incmine.readers.items import capped, split_items, text_item, without
 from incmine.readers.lines import read_lines
+from incmine.readers.names import is_plural
 from incmine.readers.options import Options
-from incmine.readers.sniffing import SEPARATORS, AmbiguityError, Shape, sniff
+from incmine.readers.sniffing import (
+    LINE_FORMATS,
+    SAMPLE_ROWS,
+    SEPARATORS,
+    AmbiguityError,
+    Shape,
+    sniff,
+)
 from incmine.readers.streams import Chunk, Input, Text
 from incmine.readers.tokens import dialect, split_cells
 
 Say = Callable[[str], None]
-_JSON = re.compile(rb"""\s*[\[{]\s*(["'\[{\]}]|-?\d+\s*(,|\]\s*$)|null|$)""", re.MULTILINE)
+_JSON = re.compile(
+    rb"""(\s*(#|//|```).*\n)*+\s*[\[{]\s*(["'\[{\]}]|-?\d+\s*(,|\]\s*$)|null|$)""", re.MULTILINE
+)
 _ARFF = re.compile(rb"(\s*%.*\n)*+\s*@(relation|attribute)\s", re.IGNORECASE)
 _MAX_WAIT_LINES = 8  # of a live pipe whose layout is not yet evident
 
@@ -23,9 +33,11 @@ _MAX_WAIT_LINES = 8  # of a live pipe whose layout is not yet evident
 def read(source: Any, options: Options, describe: Say) -> Iterator[Batch]:
     """The transactions of one input. `describe` is called before the first of them."""
     name = source.name if isinstance(source, Input) else "the table"
-    for batch in _read(
-        source, options, lambda how: describe(f"{name}: {' '.join(how.split(chr(10)))}")
-    ):
+
+    def say(how: str) -> None:
+        describe(f"{name}: {how}".replace("\n", " "))
+
+    for batch in _read(source, options, say):
         if options.exclude:
             batch = without(batch, options.exclude)
         yield capped(batch, options.max_items) if options.max_items else batch
@@ -59,7 +71,8 @@ def _read_text(text: Text, options: Options, say: Say) -> Iterator[Batch]:
     if not start:
         say("empty")
         return iter(())
-    is_open = options.format not in ("fimi", "spmf", "zaki", "baskets") and not options.separator
+    is_open = options.format not in (*LINE_FORMATS, "baskets") and not options.separator
+    is_open |= options.format == "baskets" and start.startswith(b'{"')
     if options.format == "jsonl" or (is_open and _JSON.match(start)):
         from incmine.readers.jsonl import read_json
 
@@ -104,14 +117,13 @@ def _shape(text: Text, options: Options) -> tuple[Chunk, Shape]:
 
 def _text_table(text: Text, sample: Chunk, shape: Shape, kind: str) -> Any:
     from incmine.readers.blocks import Table, TextBlock, text_blocks
-    from incmine.readers.typed import SAMPLE_ROWS
 
     cells = dialect(shape.separator)
     lines = sample.data.split(b"\n", shape.first_line - sample.line)
     header = b"\n".join(lines[shape.header_line - sample.line : -1]) if shape.header else b""
 
     def without_header(chunk: Chunk) -> Chunk:
-        """Files that were joined with `cat` repeat it. Its lines are blanked, and so still count."""
+        """Files joined by `cat` repeat it. Its lines are blanked, and so still count."""
         if not header or header not in chunk.data:
             return chunk
         again = re.compile(b"^(?:\xef\xbb\xbf)?" + re.escape(header) + b"$", re.MULTILINE)
@@ -125,7 +137,8 @@ def _text_table(text: Text, sample: Chunk, shape: Shape, kind: str) -> Any:
     else:
         names = list(range(1, int(first.widths.max(initial=0)) + 1))
     while names and (names[-1] == "" or not shape.header):  # a separator ends each line
-        if first.column(len(names) - 1).null_count < len(first):
+        is_ragged = len(names) > 1 and is_plural(names[-2])
+        if first.column(len(names) - 1).null_count < len(first) and not is_ragged:
             break
         names.pop()
     return Table(

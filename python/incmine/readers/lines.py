@@ -18,6 +18,7 @@ from incmine.readers.tokens import dialect, split_integers
 if TYPE_CHECKING:
     from incmine.readers.blocks import TextBlock
 
+_NOT_ZAKI = f"If the file has no Zaki prefixes, give {flag('format', 'fimi')}"
 _ITEM_NAME = re.compile(rb"^[ \t]*@ITEM=(\d{1,18})=(.*)$", re.MULTILINE)
 
 
@@ -85,9 +86,6 @@ def _zaki(block: "TextBlock") -> Batch:
                 f"the length field says {prefix[2]:.20} items, but {length} follow. {_NOT_ZAKI}",
             )
     return batch
-
-
-_NOT_ZAKI = f"If the file has no Zaki prefixes, give {flag('format', 'fimi')}"
 
 
 def _refuse_marks(batch: Batch) -> None:

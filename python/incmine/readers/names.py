@@ -21,8 +21,8 @@ class Role(Enum):
         "|stockcode|description|ean|upc|barcode|goods"
     )
     QUANTITY = f"{_ITEM}?(quantity|qty)(sold|ordered)?"
-    TIME = f"({_RECEIPT}|purchase|event)?(date|time|datetime|timestamp)|day|ts|createdat"
-    PLACE = f"(shop|store|branch|outlet|till|register|terminal)({_ID}|name)?"
+    TIME = f"({_RECEIPT}s?|purchase|event|business)?(date|day|time|datetime|timestamp)|ts|createdat"
+    PLACE = f"(shop|store|branch|outlet|site|location|pos|till|register|terminal)({_ID}|name)?"
 
 
 def plain(name: object) -> str:
@@ -38,6 +38,12 @@ def role(name: object) -> Role | None:
 def is_plural(name: object) -> bool:
     """Whether the name promises a whole basket in each row."""
     return bool(re.fullmatch(f"{_ITEM}.*(s|list)|baskets?|transactions?|cart", plain(name)))
+
+
+def is_moment(cell: object) -> bool:
+    """Whether a cell looks like a date or a time of day."""
+    date, clock = r"(\d{4}|\d\d?)([-/.])\d\d?\2(\d{4}|\d\d?)", r"\d\d?:\d\d[\d:. +Z-]*([AaPp][Mm])?"
+    return bool(re.fullmatch(f"{date}([ T]{clock})?|{clock}", str(cell)))
 
 
 def slot_number(name: object) -> int:

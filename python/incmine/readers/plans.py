@@ -10,7 +10,7 @@ from incmine.errors import InputError
 from incmine.readers.blocks import Table, TextBlock
 from incmine.readers.columns import holds_lists, is_padding
 from incmine.readers.items import amount, is_list_text, truth
-from incmine.readers.names import Role, is_plural, plain, role
+from incmine.readers.names import Role, is_moment, is_plural, plain, role
 from incmine.readers.options import Columns, Options, flag
 
 _LAYOUTS = {"onehot": "one-hot table", "categorical": "categorical table"}
@@ -67,7 +67,7 @@ class _Planner:
         self._values: dict[int, list[Any]] = {}
         taken = {*self.key, *self.items, *self.quantity, *self.time, *self.ignored}
         self.free = [index for index in range(len(table.names)) if index not in taken]
-        self.roles = {index: self._role(index) for index in self.free}
+        self.roles = self._find_roles()
 
     def plan(self) -> Plan:
         options = self.options
@@ -75,7 +75,8 @@ class _Planner:
             self.time = self._find_time()
             self.free = [index for index in self.free if index not in self.time]
         plan = replace(self._layout(), key=self.key, time=self.time)
-        if plan.layout == "long" and not (plan.key or options.group_by_time):
+        has_receipts = plan.layout != "categorical" and self._repeats(self._with(Role.RECEIPT))
+        if (plan.layout == "long" or has_receipts) and not (plan.key or options.group_by_time):
             plan = replace(plan, key=self._find_key(plan.items))
         quantity = self.quantity or (self._with(Role.QUANTITY) if plan.layout == "long" else [])
         if len(quantity) > 1:
@@ -94,6 +95,8 @@ class _Planner:
         rest = self.items or [i for i in self.free if self.roles[i] in (None, Role.SLOT)]
         if wanted in _LAYOUTS:
             columns = self.items or sorted({*rest, *self._with(Role.ITEM, Role.QUANTITY)})
+            if wanted == "categorical" and not self.items:
+                columns = sorted({*columns, *self._settings()})
             if wanted == "onehot" and not self.items:
                 self._refuse_serial_numbers(columns)
             return self._checked(Plan(wanted, columns))
@@ -120,10 +123,11 @@ class _Planner:
         if len(rest) == 1 or len(others) == 1:
             return self._from_items(rest or others)
         if wanted is None and self._is_categorical(rest):
-            return Plan("categorical", rest)
+            return Plan("categorical", sorted({*rest, *self._settings()}))
         raise self._error(
             f"it is not evident where the items are. For one item a row, give {flag('key')} and "
-            f"{flag('item')}. Otherwise give {flag('format')} as baskets, onehot or categorical"
+            f"{flag('item')}. Otherwise give {flag('format')} as baskets, onehot or categorical, "
+            f"and {flag('ignore')} for a column that holds no items"
         )
 
     def _from_items(self, items: Sequence[int]) -> Plan:
@@ -168,9 +172,9 @@ class _Planner:
             return self._only("key", receipts)
         # An `id` may number the rows, and a customer with dates may mean a basket for each visit.
         owners = [index for index in self._with(Role.OWNER) if index not in items]
-        if len(owners) == 1 and not (self.time or self._with(Role.TIME)):
-            if self._repeats(owners) or len(self.table.sample) < 3:
-                return owners
+        is_evident = self._repeats(owners) or len(self.table.sample) < 3
+        if len(owners) == 1 and is_evident and not (self.time or self._with(Role.TIME)):
+            return owners
         raise self._error(
             f"it is not evident which rows form a basket. Give the columns that they share with "
             f"{flag('key')}, or a period with {flag('group_by_time', '5m')}"
@@ -184,20 +188,29 @@ class _Planner:
             return found
         raise self._error(f"it is not evident where the times are. Give {flag('time')}")
 
-    def _role(self, index: int) -> Role | None:
+    def _find_roles(self) -> dict[int, Role | None]:
         if not self.table.has_header:
-            return None
-        found, cells = role(self.table.names[index]), self._cells
-        if found in (None, Role.SLOT):
-            return Role.TIME if any(isinstance(c, date | time) for c in cells(index)[:1]) else found
-        if found is not Role.INDEX and len(self.table.names) > 2 and len(self.table.sample) > 2:
-            others = (i for i in range(len(self.table.names)) if i != index)
-            is_absent = len(cells(index)) < len(self.table.sample) or not all(
-                map(truth, cells(index))
-            )
-            if self._is_flags(index) and is_absent and sum(map(self._is_flags, others)) >= 2:
-                return None  # a product that happens to be called `date` or `cart`
-        return found
+            return dict.fromkeys(self.free)
+        roles = {index: role(self.table.names[index]) for index in self.free}
+        for index, found in roles.items():
+            first = self._cells(index)[:1] if found is None else []
+            if any(isinstance(cell, date | time) or is_moment(cell) for cell in first):
+                roles[index] = Role.TIME
+        named = [index for index in roles if roles[index] not in (None, Role.SLOT, Role.INDEX)]
+        products = [index for index in named if self._is_product(index)]
+        is_long = self.items or any(roles[i] is Role.ITEM for i in named if i not in products)
+        if products and not is_long and 2 * sum(map(self._is_flags, self.free)) > len(self.free):
+            roles |= dict.fromkeys(products)
+        return roles
+
+    def _is_product(self, index: int) -> bool:
+        """Whether a column that is called `date` or `cart` is just one of a one-hot table."""
+        cells, n_rows = self._cells(index), len(self.table.sample)
+        if cells and isinstance(cells[0], bool):
+            return True
+        if min(n_rows, len(self.table.names)) < 3 or not self._is_flags(index):
+            return False
+        return sum(map(bool, map(truth, cells))) < n_rows
 
     def _cells(self, index: int) -> list[Any]:
         if index not in self._values:
@@ -207,13 +220,18 @@ class _Planner:
     def _with(self, *roles: Role) -> list[int]:
         return [index for index in self.free if self.roles[index] in roles]
 
+    def _settings(self) -> list[int]:
+        """Shops, and days such as `Monday`: in a categorical table, attributes like any other."""
+        days = [i for i in self._with(Role.TIME) if not re.search(r"\d", str(self._cells(i)[:1]))]
+        return self._with(Role.PLACE) + days
+
     def _is_person(self, index: int) -> bool:
         name = self.table.names[index]
         return role(name) is Role.OWNER and plain(name) != "id"
 
     def _is_time_of_day(self, index: int) -> bool:
         cells = self._cells(index)[:1]
-        return any(re.match(r"(0 days )?\d\d?:\d\d(?!.*\d{4}$)|\d\d?:\d\d:", str(c)) for c in cells)
+        return any(re.match(r"\d\d?:\d\d", str(cell).removeprefix("0 days ")) for cell in cells)
 
     def _is_flags(self, index: int) -> bool:
         """Marks, or counts of which most are 0."""
@@ -223,30 +241,23 @@ class _Planner:
         if any(truth(cell) is None for cell in set(cells)):
             return False
         is_binary = all(amount(cell) in (None, 0, 1) for cell in set(cells))
-        return is_binary or 2 * sum(map(truth, cells)) <= len(cells)  # type: ignore[arg-type]
+        return is_binary or 2 * sum(map(bool, map(truth, cells))) <= len(cells)
 
     def _is_onehot(self, columns: Sequence[int]) -> bool:
         if not (columns and self.table.has_header):
             return False
-        others = [index for index in columns if not self._is_flags(index)]
-        if others:  # a popular product among counts
-            cells = [cell for index in others for cell in self._cells(index)]
-            are_counts = all(
-                (amount(cell) or 0) < 100 and truth(cell) is not None for cell in cells
-            )
-            has_zeros = all(not all(map(truth, self._cells(index))) for index in others)
-            return (
-                are_counts
-                and has_zeros
-                and 2 * len(others) < len(columns)
-                and not any(map(self._is_serial, others))
-            )
-        if len(columns) == 1 or all(self.roles[index] is Role.SLOT for index in columns):
+        if all(self.roles[index] is Role.SLOT for index in columns) or len(columns) == 1:
             cells = [cell for index in columns for cell in self._cells(index)]
-            return any(isinstance(cell, bool) for cell in cells) or (
-                len(columns) > 2 and len(cells) > 2 * len(self.table.sample)
-            )
-        return True
+            is_full = len(columns) > 2 and len(cells) > 2 * len(self.table.sample)
+            has_booleans = any(isinstance(cell, bool) for cell in cells)
+            return (is_full or has_booleans) and all(map(self._is_flags, columns))
+        popular = [index for index in columns if not self._is_flags(index)]
+        return 2 * len(popular) < len(columns) and all(map(self._is_count, popular))
+
+    def _is_count(self, index: int) -> bool:
+        amounts = list(map(amount, self._cells(index)))
+        is_small = all(number is not None and number < 100 for number in amounts)
+        return is_small and 0 in amounts and not self._is_serial(index)
 
     def _is_categorical(self, columns: Sequence[int]) -> bool:
         """A few values in each of several columns, and nothing that might be a receipt."""

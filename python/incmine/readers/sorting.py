@@ -19,7 +19,7 @@ from incmine.readers.columns import to_arrow
 from incmine.readers.grouping import Events
 from incmine.rows import offsets_of
 
-_SETTINGS = {
+_SETTINGS: dict[str, Any] = {
     "memory_limit": "256MB",
     "threads": 2,
     "autoinstall_known_extensions": False,

@@ -24,6 +24,7 @@ CHUNK_BYTES = 2**20
 SAMPLE_BYTES = 2**16
 MAX_LINE_BYTES = 2**26
 _PATIENCE = 0.3  # seconds that a pipe gets to show more of its layout
+_FAILURES = (OSError, EOFError, zlib.error, lzma.LZMAError)
 _COLUMNAR = {b"PAR1": "Parquet", b"ARROW1": "Arrow", b"\xff\xff\xff\xff": "Arrow stream"}
 _ARROW_CODECS = {b"\x28\xb5\x2f\xfd": "zstd", b"\x04\x22\x4d\x18": "lz4"}
 
@@ -113,11 +114,12 @@ class Input:
     @contextmanager
     def explaining(self, *others: type[Exception]) -> Iterator[None]:
         """Turn a failure to read into an `InputError` that names the input."""
+        failures: tuple[type[Exception], ...] = (*_FAILURES, *others)
         try:
             yield
         except IncMineError:
             raise
-        except (OSError, EOFError, zlib.error, lzma.LZMAError, *others) as error:
+        except failures as error:
             cause = getattr(error, "strerror", None) or f"it is damaged or cut short ({error})"
             raise InputError(f"cannot read {self.name}: {cause}") from None
 
@@ -138,14 +140,14 @@ class Input:
             yield Stream(content, columnar, content is not raw, file if self.is_pipe else None)
 
 
-def _decompressed(raw: _Tap) -> _Tap:
+def _decompressed(raw: Any) -> _Tap:
     start = raw.first_bytes()
     if start.startswith(b"\x1f\x8b"):
-        return _Tap(gzip.open(raw))  # noqa: SIM115  (the file under it is closed)
+        return _Tap(gzip.open(raw))
     if start.startswith(b"BZh") and start[4:8] in (b"1AY&", b"\x17rE8"):
-        return _Tap(bz2.open(raw))  # noqa: SIM115
+        return _Tap(bz2.open(raw))
     if start.startswith(b"\xfd7zXZ"):
-        return _Tap(lzma.open(raw))  # noqa: SIM115
+        return _Tap(lzma.open(raw))
     if start[:4] in _ARROW_CODECS:
         import pyarrow as pa
 

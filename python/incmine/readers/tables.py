@@ -9,6 +9,7 @@ import numpy as np
 
 from incmine.batch import Batch, Item
 from incmine.errors import InputError
+from incmine.jit import Array
 from incmine.limits import poll_cancel
 from incmine.readers import columns as cols
 from incmine.readers.blocks import Block, Table, TextBlock
@@ -83,9 +84,10 @@ class RowReader:
         value = text_item(cell) if isinstance(cell, str) else cell
         return None if value is None or value == "?" else f"{self.table.names[column]}={value}"
 
-    def _is_bought(self, block: Block, column: int) -> np.ndarray[Any, Any]:
+    def _is_bought(self, block: Block, column: int) -> Array:
         def is_positive(cell: Any) -> bool:
-            if (number := amount(cell)) is None or number != number:
+            number = amount(_signed(cell) if isinstance(cell, str) else cell)
+            if number is None or number != number:
                 raise InputError(f"the quantity {cell!r:.60} in column {name} is not a number")
             return number > 0
 
@@ -93,3 +95,9 @@ class RowReader:
         codes, cells = cols.coded(block.column(column))
         cols.require(codes >= 0, f"the quantity in column {name} is missing")
         return np.array(cols.convert(codes, cells, is_positive), bool)[codes]
+
+
+def _signed(text: str) -> str:
+    """A quantity without its thousands marks, and with `(2)` or `2-` from a ledger as `-2`."""
+    digits = re.sub(r"[\s']|(?<=\d)\.(?=\d{3})", "", text).replace("\N{MINUS SIGN}", "-")
+    return re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", digits)

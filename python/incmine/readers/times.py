@@ -104,7 +104,7 @@ class TimeReader:
 
     def _parse(self, text: str, neighbours: list[str], name: object) -> tuple[int, bool, bool]:
         day, clock = _halves(text)
-        if not clock and re.fullmatch(r"-?[0-9]{1,18}(\.[0-9]+)?", day):
+        if not clock and re.fullmatch(r"-?[0-9]{1,19}(\.[0-9]+)?", day):
             try:
                 micros, _, has_zone = _from_numbers(
                     np.array([float(day) if "." in day else int(day)]), name
@@ -185,7 +185,12 @@ def _from_numbers(numbers: Array, name: object) -> _Parts:
 def _halves(text: str) -> tuple[str, str]:
     """The date, and the time of day with its zone."""
     found = _CLOCK_START.search(text)
-    return (text[: found.start()].strip(), text[found.start() :]) if found else (text.strip(), "")
+    if not found:
+        return text.strip(), ""
+    day, clock = text[: found.start()].strip(), text[found.start() :]
+    if clock[-5:-3] in (" 1", " 2") and clock[-4:].isdigit():  # the year comes last, as from `date`
+        return day + clock[-5:], clock[:-5]
+    return day, clock
 
 
 @lru_cache(maxsize=2**17)  # every second of a day

@@ -16,9 +16,8 @@ from incmine.errors import InputError
 from incmine.readers.blocks import Table, TypedBlock
 from incmine.readers.columns import Column
 from incmine.readers.options import Options
+from incmine.readers.sniffing import SAMPLE_ROWS
 from incmine.readers.streams import Input, Stream
-
-SAMPLE_ROWS = 300
 
 
 def _block_rows(n_columns: int) -> int:
