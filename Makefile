@@ -26,7 +26,7 @@ lint: $(VENV)/has-dev
 bench: $(VENV)/has-bench
 	$(BIN)/python -m benchmarks.grid $(DATA_FLAG)
 
-experiments: $(VENV)/has-plot
+experiments: $(VENV)/has-plot $(VENV)/has-bench
 	$(BIN)/python -m experiments $(DATA_FLAG) $(if $(MOVIELENS),--movielens "$(MOVIELENS)")
 
 # numba does not notice a change in a function that a kernel in another file calls.

@@ -112,6 +112,14 @@ def test_every_slide_and_the_tail():
     assert pq.read_table("slides.parquet")["stop"].to_pylist() == [4, 6]
 
 
+def test_a_time_window_finds_the_times_and_names_its_periods(tmp_path):
+    rows = ["Date,Receipt,Item", "2024-03-01,1,tea", "2024-03-01,1,jam", "2024-03-02,2,tea"]
+    (tmp_path / "till.csv").write_text("\n".join(rows))
+    run = mine("till.csv --segment-duration 1d -w 1 --timezone UTC --every-slide --to jsonl")
+    first = records(run)[0]
+    assert (first["items"], first["period_end"]) == (["jam", "tea"], "2024-03-02T00:00:00+00:00")
+
+
 def test_a_file_is_mined_whole_unless_a_window_is_asked_for(tmp_path):
     (tmp_path / "long.dat").write_text("1 2\n" * 12_000)
     assert "covered 12,000" in mine("long.dat").stderr

@@ -2,9 +2,10 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
+from pathlib import Path
 from typing import BinaryIO
 
 import click
@@ -53,6 +54,16 @@ def main() -> None:
 def say(message: str) -> None:
     """Tell the user something, on standard error."""
     click.echo(message, err=True)
+
+
+def refuse_overwriting(inputs: Iterable[str], outputs: dict[str, str | None]) -> None:
+    """No output, given by its flag, may be an input or another output."""
+    taken = {Path(name).resolve() for name in inputs if name != "-"}
+    for flag, name in outputs.items():
+        if name:
+            if Path(name).resolve() in taken:
+                raise click.UsageError(f"{flag} would overwrite {name}, which this run reads")
+            taken.add(Path(name).resolve())
 
 
 @contextmanager

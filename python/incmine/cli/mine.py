@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from incmine.cli import output, say
+from incmine.cli import output, refuse_overwriting, say
 from incmine.cli.mining import Mining, Share, mining_options
 from incmine.cli.progress import with_progress
-from incmine.cli.reading import reading_options
+from incmine.cli.reading import Reading, reading_options
 from incmine.errors import InputError, MemoryLimitError
 from incmine.parameters import share
 
@@ -107,7 +107,7 @@ def _typed(names: Iterable[str], result: "Result") -> "list[Item]":
 @click.option("--checkpoint", metavar="FILE", help="Keep the miner here, and go on from it.")
 @reading_options
 def mine(
-    reading: Any,
+    reading: Reading,
     mining: Mining,
     to: str | None,
     path: str | None,
@@ -122,16 +122,18 @@ def mine(
     """
     question = Question(**wishes)
     to = to or _format_of(path)
-    _check_destinations(reading.paths, path, checkpoint, to)
+    refuse_overwriting(reading.paths, {"--checkpoint": checkpoint, "-o": path})
+    if to == "parquet" and not path and sys.stdout.isatty():
+        raise click.UsageError("Parquet is not text: give -o FILE")
 
     from incmine.checkpoint import Checkpoint
     from incmine.writers import WRITERS
 
     if mining.asks_for_window or every_slide or checkpoint or "-" in reading.paths:
-        miner = mining.miner(reading.options.get("timezone"))
+        miner = mining.miner(reading)
     else:
-        miner = mining.whole_file_miner()
-    reader = reading.open()
+        miner = mining.whole_file_miner(reading)
+    reader = mining.open(reading)
     source: Iterable[Batch] = reader
     saved = Checkpoint(checkpoint, miner, say) if checkpoint else None
     if saved:
@@ -167,19 +169,6 @@ def _format_of(path: str | None) -> str:
     return (
         suffix if suffix in FORMATS else {"ndjson": "jsonl", "json": "jsonl"}.get(suffix, "table")
     )
-
-
-def _check_destinations(
-    inputs: list[str], path: str | None, checkpoint: str | None, to: str
-) -> None:
-    taken = {Path(name).resolve() for name in inputs if name != "-"}
-    for flag, name in ("--checkpoint", checkpoint), ("-o", path):
-        if name:
-            if Path(name).resolve() in taken:
-                raise click.UsageError(f"{flag} would overwrite {name}, which this run reads")
-            taken.add(Path(name).resolve())
-    if to == "parquet" and not path and sys.stdout.isatty():
-        raise click.UsageError("Parquet is not text: give -o FILE")
 
 
 def _unless_empty(source: "Iterable[Batch]", path: str | None) -> "Iterator[Batch]":

@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from incmine.cli.reading import Reading
 from incmine.errors import ParameterError
 from incmine.miners import MINERS, miner_class
 from incmine.parameters import MAX_COUNT, whole
 
 if TYPE_CHECKING:
     from incmine.miners.base import Miner
+    from incmine.readers.reader import Reader
 
 
 class Share(click.ParamType):
@@ -99,18 +101,22 @@ class Mining:
     def asks_for_window(self) -> bool:
         return not self.given.keys() <= _WHOLE_FILE_OPTIONS
 
-    def whole_file_miner(self) -> "Miner":
-        return Mining(self.given | {"segment_length": MAX_COUNT, "window_size": 1}).miner()
+    def open(self, reading: Reading) -> "Reader":
+        """The reader, which looks for the times if the window needs them."""
+        return reading.open(**({"time": True} if "segment_duration" in self.given else {}))
 
-    def miner(self, timezone: str | None = None) -> "Miner":
-        """A miner with a sliding window. `timezone` aligns its periods, if it has any."""
+    def whole_file_miner(self, reading: Reading) -> "Miner":
+        return Mining(self.given | {"segment_length": MAX_COUNT, "window_size": 1}).miner(reading)
+
+    def miner(self, reading: Reading) -> "Miner":
+        """A miner with a sliding window. Its periods, if it has any, are in the input's zone."""
         arguments = dict(self.given)
         kind = miner_class(arguments.pop("algorithm", "exact"))
         accepted = inspect.signature(kind).parameters
         if "segment_duration" in arguments:
             if "segment_length" in arguments:
                 raise ParameterError("give --segment-length or --segment-duration, not both")
-            arguments["timezone"] = timezone
+            arguments["timezone"] = reading.options.get("timezone")
         try:
             if "window_length" in accepted:
                 length = whole("segment_length", arguments.pop("segment_length", 1000))

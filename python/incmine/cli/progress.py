@@ -3,15 +3,16 @@
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from incmine.cli import say
 
 if TYPE_CHECKING:
     from incmine.batch import Batch
+    from incmine.readers.reader import Reader
 
 
-def with_progress(reader: Any, source: "Iterable[Batch]", show_bar: bool) -> "Iterator[Batch]":
+def with_progress(reader: "Reader", source: "Iterable[Batch]", show_bar: bool) -> "Iterator[Batch]":
     """Pass on what comes from `reader`; say how it reads each file and, on a terminal, how far."""
     said: set[str] = set()
     with ExitStack() as stack:

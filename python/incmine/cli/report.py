@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import incmine
-from incmine.cli import output, say
+from incmine.cli import output, refuse_overwriting, say
 from incmine.cli.mining import Mining, Share, mining_options
 from incmine.cli.progress import with_progress
 from incmine.cli.reading import Reading, reading_options
@@ -80,12 +80,11 @@ def report(
     With -o report.html this makes one page that works offline. Otherwise it writes a line as each
     segment ends.
     """
-    if path and Path(path).resolve() in [Path(name).resolve() for name in reading.paths]:
-        raise click.UsageError(f"-o would overwrite {path}, which this run reads")
+    refuse_overwriting(reading.paths, {"-o": path})
     by_suffix = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".txt": "table"}
     to = to or (by_suffix.get(Path(path).suffix.lower(), "html") if path else "table")
-    miner = mining.miner(reading.options.get("timezone"))
-    reader = reading.open(**({"time": True} if "segment_duration" in mining.given else {}))
+    miner = mining.miner(reading)
+    reader = mining.open(reading)
     unseen = list(follow)
 
     def results() -> "Iterator[Result]":

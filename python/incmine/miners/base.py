@@ -185,11 +185,16 @@ class Miner(ABC):
                 del self._loose_times[: self._n_taken - before]
 
     def _result(
-        self, frequent: Counted, n_transactions: int, min_count: int, n_omitted: int = 0, *more: Any
+        self,
+        frequent: Counted,
+        n_transactions: int,
+        min_count: int,
+        n_omitted: int = 0,
+        **more: Any,
     ) -> Result:
         """A result over the newest `n_transactions`, from closed itemsets in keys.
 
-        `n_omitted` of those taken are in no segment that it has seen. `more` are its last fields.
+        `n_omitted` of those taken are in no segment that it has seen. `more` are further fields.
         """
         stop = self._n_taken - n_omitted
         rows, labels = self._vocabulary.decode(frequent.itemsets)
@@ -202,7 +207,7 @@ class Miner(ABC):
             self.max_length,
             self.is_exact,
             self.memory_limit,
-            *more,
+            **more,
         )
 
     def _write(self, file: BinaryIO, notes: Any) -> None:

@@ -149,10 +149,10 @@ class SegmentMiner(Miner, Generic[W]):
             n_transactions,
             min_count,
             n_left_out + self.n_dropped,
-            len(window.sizes),
-            timeline and timeline.covered(len(self._window.sizes), with_tail=with_tail),
-            self.n_drifts if self.adaptive else None,
-            self._relaxed_support,
+            n_segments=len(window.sizes),
+            period=timeline and timeline.covered(len(self._window.sizes), with_tail=with_tail),
+            n_drifts=self.n_drifts if self.adaptive else None,
+            relaxed_support=self._relaxed_support,
         )
 
     @property
