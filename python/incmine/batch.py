@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, count, pairwise
 from numbers import Integral, Real
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -79,16 +80,16 @@ class Batch:
     @classmethod
     def from_codes(cls, offsets: Array, codes: Array, labels: Sequence[Item | None]) -> "Batch":
         """From places in `labels`. The code -1 and the label None are padding."""
-        is_item = np.array([*(label is not None for label in labels), False])
-        items = labels if is_item[:-1].all() else [0 if x is None else x for x in labels]
-        array = np.array(items, object)
-        if str not in map(type, items):
+        kinds = set(map(type, labels))
+        has_padding = NoneType in kinds
+        array = np.array([0 if x is None else x for x in labels] if has_padding else labels, object)
+        if str not in kinds:
             with suppress(OverflowError):  # a miner takes int64 labels without a look at each
                 array = array.astype(np.int64)
         batch = cls(offsets.astype(np.int32, copy=False), codes.astype(np.int32, copy=False), array)
-        if is_item[:-1].all() and codes.min(initial=0) == 0:
-            return batch
-        return batch.keep(is_item[codes])
+        if not has_padding:
+            return batch.keep(codes >= 0)
+        return batch.keep(np.array([*(label is not None for label in labels), False])[codes])
 
     @classmethod
     def from_lists(cls, transactions: Sequence[Collection[Any]]) -> "Batch":

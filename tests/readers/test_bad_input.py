@@ -93,6 +93,7 @@ def test_an_ambiguous_file(save, text, asked, answer, expected):
         ("0,1\n5,6.0\n6,\n", {}, "both 6 and 6.0"),
         ('// baskets\n["a"]\n', {}, "line 1: .* not JSON Lines"),
         ("Datum,order,item\n1.2.2024,1,a\n2.2.2024,1,b\n", {}, "--key Datum,order"),
+        pytest.param("a," * 100_001, {}, "at most 100,000 columns", id="too wide"),
         ("1 2\n3\n", {"time": True}, "no times"),
         ("1 2\n3\n", {"format": "fimi", "key": 1}, "no column for --key"),
         ("[\n[1],\n[2]\n]\n", {}, "line 1: .* not JSON Lines"),

@@ -260,6 +260,11 @@ def test_arff_attributes(save):
     assert read(save(head + "sun,1,5\n?,0,5\n"), key="jam", item="sky") == [{"sun"}]
 
 
+def test_spmf_names_may_fill_the_first_chunks(save):
+    names = "".join(f"@ITEM={n}=tea, {n}\n" for n in range(70_000))
+    assert read(save(f"{names}1 69999\n")) == [{"tea, 1", "tea, 69999"}]
+
+
 def test_another_encoding(save):
     for encoding in ("cp1252", "utf-16"):
         assert read(save("crème,a\nb\n".encode(encoding)), encoding=encoding) == [

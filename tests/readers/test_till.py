@@ -5,6 +5,7 @@ import os
 import random
 import subprocess
 import sys
+import tempfile
 import threading
 from datetime import UTC, datetime
 
@@ -45,6 +46,20 @@ def test_receipts_equal_the_naive_grouping(save, tiny_chunks, seed):
     reader = incmine.read_transactions(path, key=["shop", "no"], exclude=["bag"])
     assert sets(reader) == sets(reader) == list(expected.values())
     assert ("wherever they stand" in reader.description) == (seed % 3 == 0)
+
+
+def test_grouping_can_be_cancelled_and_leaves_no_files(save, tmp_path, monkeypatch):
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+
+    def poll():
+        if any(scratch.iterdir()):
+            raise KeyboardInterrupt
+
+    with incmine.cancellable(poll), pytest.raises(KeyboardInterrupt):
+        read(save("order,item\n1,a\n2,b\n1,c\n"))
+    assert not any(scratch.iterdir())
 
 
 def test_files_are_grouped_one_by_one(save):

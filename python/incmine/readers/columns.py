@@ -143,7 +143,9 @@ def items_of(offsets: Array, cells: Column, *, from_text: bool = False) -> Batch
     if from_text:
         codes, distinct = encoded(cells)
         if (integers := _plain_integers(distinct)) is None:
-            return Batch.from_codes(offsets, codes, list(map(text_item, distinct.to_pylist())))
+            texts = distinct.to_pylist()  # trimmed, so most names need no further look
+            labels = [t if t[0] > "9" and t.isascii() else text_item(t) for t in texts]
+            return Batch.from_codes(offsets, codes, labels)
         return Batch(offsets.astype(np.int32), codes, integers).keep(codes >= 0)
     codes, labels = coded(cells)
     if isinstance(cells, list) or not is_text(cells.type):
@@ -168,9 +170,9 @@ def baskets_of(column: Column, *, from_text: bool = False) -> Batch:
     if not holds_lists(column):
         return items_of(np.arange(len(column) + 1), column, from_text=from_text)
     if isinstance(column, list):
-        lists = [() if is_padding(cell) else cell for cell in column]
-        if (batch := checked_batch(lists)) is not None:
+        if (batch := checked_batch(column)) is not None:
             return batch
+        lists = [() if is_padding(cell) else cell for cell in column]
         return Batch.from_lists(convert(np.arange(len(lists)), lists, as_transaction))
     if pa.types.is_map(column.type):
         raise RowError(0, "a transaction is a list of items, and not a map")

@@ -29,6 +29,8 @@ def header_row(rows: list[Row], options: Options) -> int | None:
                 test(row, body, not top) for test in (_numbers_slots, _names_roles, _heads_flags)
             ):
                 return top
+        if len(filled(row)) > 1 and are_integers([row]):  # data, which no header can follow
+            break
     top = _first_full_row(rows)
     if options.header or named or options.format in ("onehot", "categorical"):
         return top
@@ -95,13 +97,15 @@ def _heads_flags(row: Row, body: list[Row], is_first: bool) -> bool:
 def _heads_columns(row: Row, body: list[Row]) -> bool:
     """Whether a row is unlike the columns below it, whatever its names are."""
     names = filled(row)
+    if {kind_of(name) for name in names} != {"text"}:
+        return False
     if len(body) < 2 or not (columns := columns_of(body)):
         return False
     if not len(columns) - 1 <= len(names) <= max(map(len, body)) or len(row) < len(columns):
         return False
     sets = [set(filled(column)) for column in columns]
     values = set().union(*sets)
-    if {kind_of(name) for name in names} != {"text"} or not values.isdisjoint(names):
+    if not values.isdisjoint(names):
         return False
     # Baskets show an item now in one column and now in another, and are padded at their ends.
     is_apart = sum(map(len, sets)) <= 1.25 * len(values)

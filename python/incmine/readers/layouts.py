@@ -27,6 +27,7 @@ _JSON = re.compile(
     rb"""(\s*(#|//|```).*\n)*+\s*[\[{]\s*(["'\[{\]}]|-?\d+\s*(,|\]\s*$)|null|$)""", re.MULTILINE
 )
 _ARFF = re.compile(rb"(\s*%.*\n)*+\s*@(relation|attribute)\s", re.IGNORECASE)
+_ARFF_NAME = re.compile(r"\.arff(\.(gz|bz2|xz|zst|lz4))?$", re.IGNORECASE)
 _MAX_WAIT_LINES = 8  # of a live pipe whose layout is not yet evident
 
 
@@ -78,7 +79,7 @@ def _read_text(text: Text, options: Options, say: Say) -> Iterator[Batch]:
 
         return read_json(text, options, say)
     if options.format == "arff" or (
-        is_open and (_ARFF.match(start) or ".arff" in text.name.lower())
+        is_open and (_ARFF.match(start) or _ARFF_NAME.search(text.name))
     ):
         from incmine.readers.arff import read_arff
 

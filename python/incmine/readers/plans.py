@@ -214,7 +214,8 @@ class _Planner:
 
     def _cells(self, index: int) -> list[Any]:
         if index not in self._values:
-            self._values[index] = [c for c in self.table.values(index) if not is_padding(c)]
+            cells = self.table.values(index)
+            self._values[index] = [c for c in cells if type(c) is str or not is_padding(c)]
         return self._values[index]
 
     def _with(self, *roles: Role) -> list[int]:

@@ -4,6 +4,8 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from incmine.errors import InputError
 from incmine.readers.headers import (
     MAX_TITLE_ROWS,
@@ -24,6 +26,7 @@ SEPARATORS = {"\t": "tab", ";": "semicolon", "::": "::", ",": "comma", "|": "bar
 LINE_FORMATS = ("fimi", "spmf", "zaki")
 SAMPLE_ROWS = 300
 _COMMENTS = "#%@"
+_MAX_COLUMNS = 100_000
 
 
 class AmbiguityError(InputError):
@@ -54,14 +57,21 @@ def sniff(sample: Chunk, name: str, options: Options, may_grow: bool) -> Shape:
     is_spaced = separator == " " and not options.columns and options.format is None
     has_comments = is_spaced or options.format in LINE_FORMATS
     tokens = split_cells(sample.data, (line_dialect if has_comments else dialect)(separator))
-    rows = tokens.to_lists(SAMPLE_ROWS)
     numbers = [sample.line_at(start) for start in tokens.starts[: MAX_TITLE_ROWS + 2]]
     if options.format in LINE_FORMATS:
         kind = "zaki" if options.format == "zaki" else "fimi"
-        return Shape(kind, separator, numbers[0] + 1 if options.header and rows else sample.line)
-
-    top = header_row(rows, options) if rows else None
+        return Shape(kind, separator, numbers[0] + 1 if options.header and numbers else sample.line)
     is_plain = options.format == "baskets" and not (options.columns or options.wants_time)
+    if np.diff(tokens.offsets).max(initial=0) > _MAX_COLUMNS:
+        if is_plain:
+            return Shape("baskets", separator, sample.line)
+        raise InputError(
+            f"{name}: a table has at most {_MAX_COLUMNS:,} columns. If each line is a basket, give "
+            f"{flag('format', 'fimi' if separator == ' ' else 'baskets')}"
+        )
+
+    rows = tokens.to_lists(SAMPLE_ROWS)
+    top = header_row(rows, options) if rows else None
     may_be_header = len(rows) == 1 and not (
         is_plain or options.header is False or are_integers(rows)
     )
@@ -87,14 +97,16 @@ def sniff(sample: Chunk, name: str, options: Options, may_grow: bool) -> Shape:
 
 def _separator(sample: Chunk, name: str, options: Options) -> str:
     """The mark that the most lines hold outside quotes. Spaces come last, as names hold them."""
-    lines = sample.data.decode().split("\n", SAMPLE_ROWS)[:-1]
+    if re.search(rb"^@(ITEM=|CONVERTED_FROM)", sample.data[:1000], re.MULTILINE):  # SPMF
+        return " "
+    lines = [line[:10_000] for line in sample.data.decode().split("\n", SAMPLE_ROWS)[:-1]]
     lines = [re.sub('"[^"]*"', '"', line).strip(" ") for line in lines]
     lines = [line for line in lines if line and line[0] not in _COMMENTS] or lines
     if options.format in LINE_FORMATS and not re.fullmatch(r"[\d,; ]*", "".join(lines)):
         return " "
     counts = {mark: sum(mark in line for line in lines) for mark in SEPARATORS if mark != " "}
     best = max(counts, key=counts.__getitem__)
-    numeric = [line for line in lines if re.fullmatch(r"[0-9]+([ \t]+[0-9]+)+\t*", line)]
+    numeric = [line for line in lines if re.fullmatch(r"[0-9]+([ \t]+[0-9]+)+[ \t]*", line)]
     if any(" " in line for line in numeric) and len(numeric) >= counts[best]:
         return " "
     if counts[best]:

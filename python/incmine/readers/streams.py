@@ -43,10 +43,10 @@ class Chunk(NamedTuple):
 
 
 class _Tap(io.RawIOBase):
-    """Gives what a stream has at hand without waiting for more, counts it, and can look ahead."""
+    """Counts what it reads, and can look ahead. Of a live stream, it gives what is at hand."""
 
-    def __init__(self, stream: Any) -> None:
-        self._read = getattr(stream, "read1", stream.read)
+    def __init__(self, stream: Any, is_live: bool) -> None:
+        self._read = stream.read1 if is_live else stream.read
         self._ahead = b""
         self.n_bytes = 0
 
@@ -129,8 +129,9 @@ class Input:
             raise InputError(f"{self.name} is a pipe, and can be read only once")
         with ExitStack() as stack, self.explaining():
             file = stack.enter_context(self.path.open("rb")) if self.path else sys.stdin.buffer
-            self._tap = raw = _Tap(file)
-            content = _decompressed(raw)
+            self._tap = raw = _Tap(file, self.is_pipe)
+            unpacked = _decompressed(raw)
+            content = raw if unpacked is None else _Tap(unpacked, self.is_pipe)
             start = content.first_bytes()
             if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
                 raise InputError(
@@ -140,20 +141,19 @@ class Input:
             yield Stream(content, columnar, content is not raw, file if self.is_pipe else None)
 
 
-def _decompressed(raw: Any) -> _Tap:
+def _decompressed(raw: Any) -> Any:
     start = raw.first_bytes()
     if start.startswith(b"\x1f\x8b"):
-        return _Tap(gzip.open(raw))
+        return gzip.open(raw)
     if start.startswith(b"BZh") and start[4:8] in (b"1AY&", b"\x17rE8"):
-        return _Tap(bz2.open(raw))
+        return bz2.open(raw)
     if start.startswith(b"\xfd7zXZ"):
-        return _Tap(lzma.open(raw))
+        return lzma.open(raw)
     if start[:4] in _ARROW_CODECS:
         import pyarrow as pa
 
-        stream = pa.CompressedInputStream(raw, _ARROW_CODECS[start[:4]])
-        return _Tap(io.BufferedReader(stream))
-    return raw
+        return io.BufferedReader(pa.CompressedInputStream(raw, _ARROW_CODECS[start[:4]]))
+    return None
 
 
 class Text:
@@ -186,7 +186,7 @@ class Text:
             chunk = next(self._chunks, None)
         except InputError as error:
             chunk, self._error = None, error
-        if chunk:
+        if chunk is not None:
             self._ahead = Chunk(self._ahead.data + chunk.data, self._ahead.line)
         return chunk is not None
 
@@ -211,7 +211,7 @@ class Text:
             yield self._ahead
         if self._error:
             raise self._error
-        yield from self._chunks
+        yield from (chunk for chunk in self._chunks if chunk.data)
 
     def _is_ready(self, deadline: float) -> bool:
         if self._stream.pipe is None:
@@ -232,6 +232,7 @@ def _sample_end(data: bytes) -> int:
 
 
 def _chunks(content: _Tap, name: str, encoding: str) -> Iterator[Chunk]:
+    """A chunk for each read, if only an empty one, so that half a line holds nobody up."""
     decoder = codecs.getincrementaldecoder(encoding)()
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     rest, line, at_end = bytearray(), 1, False
@@ -249,11 +250,11 @@ def _chunks(content: _Tap, name: str, encoding: str) -> Iterator[Chunk]:
             data, fault = data[:nul], "a NUL character has no place in text"
         if at_end and rest and not fault:
             data += b"\n"
-        if end := data.rfind(b"\n") + 1:
-            chunk = Chunk(b"".join((rest, memoryview(data)[:end])), line)
+        end = data.rfind(b"\n") + 1
+        yield Chunk(b"".join((rest, memoryview(data)[:end])) if end else b"", line)
+        if end:
             rest.clear()
             line += data.count(b"\n")
-            yield chunk
         rest += data[end:]
         if fault:
             raise InputError(
