@@ -22,6 +22,7 @@ def _take_pipes() -> tuple[BinaryIO, BinaryIO]:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    sys.stdin = None  # so that a stream refuses it, and does not take it for an empty file
     if sys.platform == "linux":
         import fcntl
 

@@ -1,5 +1,6 @@
 """Stock MOA in this process, through JPype."""
 
+import atexit
 import os
 import signal
 import threading
@@ -54,6 +55,7 @@ def _host_class() -> Any:
     host.serveWith(
         jpype.JProxy(jpype.JClass("moa.itemsets.Carrier", loader=loader), inst=_Carrier())
     )
+    atexit.register(host.stopServing)
     return host
 
 
@@ -61,15 +63,16 @@ def _start(paths: list[Path]) -> None:
     java = Path(java_tool("java")).resolve()
     if (java.parents[1] / "release").is_file():  # else JPype may pick another Java than the PATH's
         os.environ.setdefault("JAVA_HOME", str(java.parents[1]))
-    on_interrupt = signal.getsignal(signal.SIGINT)
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
     for path in paths:
         jpype.addClassPath(path)
     try:
         jpype.startJVM("--enable-native-access=ALL-UNNAMED", ignoreUnrecognized=True)
     except (OSError, RuntimeError, ValueError) as error:
         raise MoaError(f"the JVM of {java} does not start: {error}") from None
-    if on_interrupt and threading.current_thread() is threading.main_thread():
-        signal.signal(signal.SIGINT, on_interrupt)  # the JVM has taken Ctrl-C for itself
+    for number, handler in handlers.items():  # the JVM has taken them for itself
+        if handler is not None and threading.current_thread() is threading.main_thread():
+            signal.signal(number, handler)
 
 
 def run_in_moa(task: str) -> str:
@@ -97,8 +100,7 @@ def show_gui() -> None:
     if jpype.JClass("java.awt.GraphicsEnvironment").isHeadless():
         raise MoaError("there is no display for MOA's window, or this Java is a headless build")
     try:
-        jpype.JClass("java.awt.Toolkit").getDefaultToolkit()
+        _host_class().showGui()
     except jpype.JClass("java.lang.Error") as error:
         raise MoaError(f"MOA's window cannot open: {error.getMessage()}") from None
-    jpype.JClass("moa.gui.GUI").main([])
     threading.Event().wait()

@@ -23,7 +23,8 @@ def _as_stream_option(flag: re.Match[str]) -> str:
 def explain(error: BaseException) -> str:
     if isinstance(error, IncMineError):
         message = str(error).replace("(memory_limit, --memory-limit)", "(the learner's -M)")
-        return _READER_FLAG.sub(_as_stream_option, message)
+        message, n_flags = _READER_FLAG.subn(_as_stream_option, message)
+        return f"{message} (see the options of TransactionFileStream)" if n_flags else message
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
     return f"{type(error).__name__}: {error}"

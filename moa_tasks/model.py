@@ -39,7 +39,7 @@ class Model(NamedTuple):
     """What LearnModel gives. `str` of it is the model text."""
 
     miner: "incmine.Miner"
-    left_out: Sequence[str] = ()  # attributes that are no items
+    left_out: Sequence[Item] = ()  # attributes that are no items
 
     def table(self) -> Table:
         """IncMine's semi-FCIs with their counts by segment; else the frequent closed itemsets."""
@@ -59,8 +59,8 @@ class Model(NamedTuple):
                 "them, turn them into ranges first, as Weka's Discretize filter does."
             )
         if isinstance(self.miner, incmine.IncMine):
-            lines.append(f"# {len(rows):,} semi-FCIs, with their counts by segment, newest first")
-            rows.insert(n_frequent, f"# The {n_frequent:,} frequent ones end here")
+            lines.append(f"# Semi-FCIs, with their counts by segment, newest first: {len(rows):,}")
+            rows.insert(n_frequent, f"# The frequent ones end here: {n_frequent:,}")
         else:
-            lines.append(f"# {len(rows):,} frequent closed itemsets, with their counts")
+            lines.append(f"# Frequent closed itemsets, with their counts: {len(rows):,}")
         return "\n".join(lines + rows)

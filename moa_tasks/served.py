@@ -59,7 +59,7 @@ class ServedModel:
     def save(self) -> bytes:
         return self.miner.to_bytes()
 
-    def text(self, left_out: list[str]) -> str:
+    def text(self, left_out: list[Item]) -> str:
         return str(Model(self.miner, left_out))
 
     def table(self) -> str:

@@ -1,5 +1,6 @@
 """The MOA streams that Python serves, to Java and to the mirrored tasks alike."""
 
+import sys
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, NamedTuple
@@ -16,6 +17,10 @@ class Stream(NamedTuple):
 def _read(path: str | None, **options: Any) -> Iterable["incmine.Batch"]:
     if path is None:
         raise incmine.ParameterError("the stream needs a file: name one with -f")
+    if sys.stdin is None and (path == "-" or path.startswith(("/dev/stdin", "/dev/fd/"))):
+        raise incmine.InputError(
+            f"under plain java, Python cannot reach {path}: use a named pipe, or `incmine-moa run`"
+        )
     given = {name: value for name, value in options.items() if value is not None}
     return incmine.read_transactions(path, **given)
 

@@ -59,7 +59,10 @@ class _Task:
         if not isinstance(self.learner, str):
             return self.learner
         if self.learner.startswith("file:"):
-            return incmine.load(self.learner.removeprefix("file:"))
+            try:
+                return incmine.load(self.learner.removeprefix("file:"))
+            except incmine.CheckpointError as error:
+                raise incmine.CheckpointError(f"{error}. Only MOA reads what MOA saved") from None
         return new_miner(*parse(self.learner, all_learner_options(), "learner"))
 
     def _parts(
@@ -104,7 +107,7 @@ class LearnModel(_Task):
     >>> print(LearnModel("ExactMiner -s 0.5", [["a", "b"], ["a"], ["c"]]).run())
     ... # doctest: +NORMALIZE_WHITESPACE
     # ExactMiner: 3 transactions (1 to 3), count >= 2, exact
-    # 1 frequent closed itemsets, with their counts
+    # Frequent closed itemsets, with their counts: 1
     [a] 2
     """
 

@@ -27,6 +27,7 @@ public class Main {
         System.out.println(learner);
 
         Iterator<SemiFCI> semiFcis = learner.getApproximateFCIIterator();
-        System.out.println("# At a support of 0.2: " + FrequentItemset.getFIset(semiFcis, 0.2, 1000));
+        System.out.println("# At a support of 0.2: "
+                + FrequentItemset.getFIset(semiFcis, 0.2, 1000));
     }
 }

@@ -3,6 +3,7 @@ import java.awt.Container;
 import java.awt.Rectangle;
 import java.awt.Robot;
 import java.awt.Window;
+import java.awt.event.WindowEvent;
 import java.io.File;
 import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
@@ -37,7 +38,7 @@ public class Gui {
 
             configure("LearnModel", "maxInstances", 2_000_000_000);
             click(frame, "Run");
-            await(() -> find(frame, JTextArea.class, text -> text.getText().contains("semi-FCIs")));
+            await(() -> find(frame, JTextArea.class, text -> text.getText().contains("Semi-FCIs")));
             click(frame, "Pause");
             awaitStatus("paused");
             click(frame, "Resume");
@@ -49,7 +50,12 @@ public class Gui {
             runAndExport("model");
             configure("LearnEvaluateModel", "instanceLimit", 100_000, "sampleFrequency", 2000);
             runAndExport("curve");
-            System.exit(0);
+
+            configure("LearnEvaluateModel", "instanceLimit", -1, "sampleFrequency", 1000);
+            click(frame, "Run");
+            await(() -> find(frame, JTable.class, table -> table.getColumnCount() > 8
+                    && table.getRowCount() > 50)); // a preview, longer than the last curve
+            frame.dispatchEvent(new WindowEvent(frame, WindowEvent.WINDOW_CLOSING));
         } catch (Throwable error) {
             error.printStackTrace();
             photograph("failure");
@@ -98,7 +104,8 @@ public class Gui {
             JComboBox<?> list = find(dialog, JComboBox.class, any -> true);
             for (int i = 0; i < list.getItemCount(); i++) {
                 Class<?> offered = (Class<?>) list.getItemAt(i);
-                if (offered.getProtectionDomain().getCodeSource().toString().contains("IncMine.jar")) {
+                String file = offered.getSimpleName() + ".class";
+                if (offered.getResource(file).toString().contains("IncMine.jar")) {
                     System.out.println(offered.getName());
                 }
             }
@@ -123,7 +130,8 @@ public class Gui {
 
     private static void awaitStatus(String status) throws Exception {
         await(() -> find(frame, JTable.class, table -> table.getRowCount() > 0
-                && table.getColumnName(1).equals("status") && status.equals(table.getValueAt(0, 1))));
+                && table.getColumnName(1).equals("status")
+                        && status.equals(table.getValueAt(0, 1))));
     }
 
     private interface Step {
@@ -142,7 +150,8 @@ public class Gui {
 
     private static void click(Container parent, String text) throws Exception {
         JButton button = await(
-                () -> find(parent, JButton.class, each -> text.equals(each.getText()) && each.isEnabled()));
+                () -> find(parent, JButton.class,
+                        each -> text.equals(each.getText()) && each.isEnabled()));
         SwingUtilities.invokeLater(button::doClick); // a modal dialog would not let it return
     }
 
@@ -156,11 +165,13 @@ public class Gui {
         return top;
     }
 
-    private static <T extends Component> T find(Component parent, Class<T> type, Predicate<T> test) {
+    private static <T extends Component> T find(
+            Component parent, Class<T> type, Predicate<T> test) {
         if (type.isInstance(parent) && parent.isShowing() && test.test(type.cast(parent))) {
             return type.cast(parent);
         }
-        for (Component child : parent instanceof Container ? ((Container) parent).getComponents() : new Component[0]) {
+        for (Component child :
+                parent instanceof Container ? ((Container) parent).getComponents() : new Component[0]) {
             T found = find(child, type, test);
             if (found != null) {
                 return found;
@@ -170,7 +181,8 @@ public class Gui {
     }
 
     private static <T> T await(Callable<T> look) throws Exception {
-        for (long end = System.nanoTime() + 60_000_000_000L; System.nanoTime() < end; Thread.sleep(30)) {
+        for (long end = System.nanoTime() + 60_000_000_000L; System.nanoTime() < end;
+                Thread.sleep(30)) {
             T found = onSwing(look);
             if (found != null) {
                 return found;
@@ -189,7 +201,8 @@ public class Gui {
         try {
             Robot robot = new Robot();
             robot.waitForIdle();
-            ImageIO.write(robot.createScreenCapture(new Rectangle(1280, 800)), "png", new File(folder, name + ".png"));
+            ImageIO.write(robot.createScreenCapture(new Rectangle(1280, 800)),
+                    "png", new File(folder, name + ".png"));
         } catch (Exception error) {
             throw new IllegalStateException(error);
         }

@@ -21,7 +21,8 @@ public class Tasks {
                 continue;
             }
             try {
-                MainTask task = (MainTask) ClassOption.cliStringToObject(line, MainTask.class, null);
+                MainTask task =
+                        (MainTask) ClassOption.cliStringToObject(line, MainTask.class, null);
                 task.prepareForUse();
                 TaskThread thread = new TaskThread((MainTask) task.copy());
                 threads.removeIf(TaskThread::isComplete);

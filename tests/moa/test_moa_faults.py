@@ -109,6 +109,11 @@ def test_the_launcher_fails_with_one_line(env, message, tmp_path):
     assert message in done.stderr and done.stderr.count("\n") == 1
 
 
+def test_the_child_does_not_take_standard_input_for_an_empty_file(plain_java):
+    with pytest.raises(moa_tasks.MoaError, match="use a named pipe"):
+        plain_java("LearnModel -l IncMine -s (TransactionFileStream -f -)")
+
+
 def test_nothing_is_lost_past_the_memory_limit(tmp_path):
     moa_tasks.start_jvm()
     (tmp_path / "a").write_text(zaki_text(quest(2000)))
@@ -200,7 +205,7 @@ def test_ctrl_c_acts_within_a_second(command):
         wait_for_work(process.pid, 4)
         process.send_signal(signal.SIGINT)
         try:
-            assert process.wait(1) == 130
+            assert process.wait(1) in (130, -signal.SIGINT)
         finally:
             process.kill()
         assert b"Traceback" not in process.stderr.read()

@@ -51,7 +51,8 @@ def test_the_classification_tab(carrier, display, tmp_path):
     # MOA remembers the last task among the user's preferences.
     env = {"DISPLAY": display, "JAVA_TOOL_OPTIONS": f"-Duser.home={tmp_path}"}
     done = run(*command, env=env | {"XDG_CACHE_HOME": tmp_path / "thé à la crème"})
-    assert done.returncode == 0 and "Exception" not in done.stderr, done.stderr
+    assert done.returncode == 0, done.stderr
+    assert not any(word in done.stderr for word in ("Exception", "Traceback", "JPype")), done.stderr
     assert set(done.stdout.split()) == {
         *(f"moa.classifiers.{name}" for name in MINERS),
         "moa.streams.TransactionFileStream",

@@ -58,9 +58,9 @@ def test_the_model_text(tmp_path, all_ways):
         text = way(f"LearnModel -l (IncMine -w 3 -l 3 -s 0.5 -r 0) -s (ZakiFileStream -f {path})")
         assert text.splitlines() == [
             "# IncMine: 6 transactions (1 to 6), count >= 3, approximate (counts are lower bounds)",
-            "# 3 semi-FCIs, with their counts by segment, newest first",
+            "# Semi-FCIs, with their counts by segment, newest first: 3",
             "[1, 2]\t0,3,0",
-            "# The 1 frequent ones end here",
+            "# The frequent ones end here: 1",
             "[3]\t2,0,0",
             "[3, 4]\t1,0,0",
         ]
@@ -179,7 +179,7 @@ def test_awkward_names_come_back_unmistakable(tmp_path, in_moa):
 ARFF = """@relation shop
 @attribute tea {t}
 @attribute jam {true,false}
-@attribute egg {No,Yes}
+@attribute 39 {No,Yes}
 @attribute 'shop size' {small,large}
 @attribute buns numeric
 @data
@@ -189,7 +189,7 @@ ARFF = """@relation shop
 @pytest.mark.parametrize("class_index", [-1, 0])
 @pytest.mark.parametrize(
     "rows",
-    ["t,true,No,small,2\n?,false,Yes,large,0\n", "{0 t,4 2}\n{1 false,2 Yes,3 large}\n"],
+    ["t,true,No,small,2\n?,false,Yes,large,0\n", "{0 t,4 2}\n{0 ?,1 false,2 Yes,3 large}\n"],
     ids=["dense", "sparse"],
 )
 def test_arff_attributes_become_items(rows, class_index, tmp_path, all_ways):
@@ -199,7 +199,7 @@ def test_arff_attributes_become_items(rows, class_index, tmp_path, all_ways):
         text = way(f"LearnModel -l ExactMiner -s (ArffFileStream -f {path} -c {class_index})")
         assert table(text) == {
             frozenset(["tea", "jam", "shop size=small", "buns"]): (1,),
-            frozenset(["egg", "shop size=large"]): (1,),
+            frozenset([39, "shop size=large"]): (1,),
         }
 
 
@@ -236,7 +236,8 @@ def test_a_drift_between_numbered_and_named_items_ends_with_its_files(tmp_path, 
     (tmp_path / "b.arff").write_text(ARFF + "t,?,?,?,0\n" * 200)
     text = in_moa(
         "LearnModel -m 2000 -l ExactMiner -s (ConceptDriftStream -p 250 -w 100 "
-        f"-s (ZakiFileStream -f {tmp_path}/a.ascii) -d (TransactionFileStream -f {tmp_path}/b.arff))"
+        f"-s (ZakiFileStream -f {tmp_path}/a.ascii) "
+        f"-d (TransactionFileStream -f {tmp_path}/b.arff))"
     )
     counts = table(text)
     assert counts.pop(frozenset(["tea"])) == (200,)

@@ -11,6 +11,6 @@ public class IMCFI extends AbstractLearner {
 
     @Override
     public String getPurposeString() {
-        return "Exact closed itemsets after every transaction, from an ISTree (Naik and Pawar 2013).";
+        return "Exact closed itemsets after every transaction, from an ISTree.";
     }
 }

@@ -29,10 +29,12 @@ public final class FrequentItemset extends Itemset {
         long nTransactions = 0;
         while (itemsets.hasNext()) {
             SemiFCI itemset = itemsets.next();
-            stored.add("[" + Json.quote(itemset.packed) + "," + itemset.getApproximateSupport() + "]");
+            stored.add(
+                    "[" + Json.quote(itemset.packed) + "," + itemset.getApproximateSupport() + "]");
             nTransactions = itemset.nTransactions;
         }
-        String table = Remote.text(Remote.callOnce("frequent", Json.array(stored), minSupport, nTransactions));
+        String table = Remote.text(
+                Remote.callOnce("frequent", Json.array(stored), minSupport, nTransactions));
         List<FrequentItemset> frequent = new ArrayList<>();
         for (String line : table.isEmpty() ? new String[0] : table.split("\n")) {
             frequent.add(new FrequentItemset(line.split("\t")));

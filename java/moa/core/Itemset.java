@@ -39,7 +39,8 @@ public abstract class Itemset implements Serializable {
         List<String> names = new ArrayList<>();
         try {
             for (String item : packed.split(" ")) {
-                names.add(item.startsWith("'") ? URLDecoder.decode(item.substring(1), "UTF-8") : item);
+                boolean isText = item.startsWith("'");
+                names.add(isText ? URLDecoder.decode(item.substring(1), "UTF-8") : item);
             }
         } catch (UnsupportedEncodingException impossible) {
             throw new UncheckedIOException(impossible);

@@ -59,7 +59,7 @@ public final class SemiFCI extends Itemset {
 
     @Override
     public String toString() {
-        return super.toString() + "\t"
-                + Arrays.stream(counts).mapToObj(Integer::toString).collect(Collectors.joining(","));
+        return super.toString() + "\t" + Arrays.stream(counts)
+                .mapToObj(Integer::toString).collect(Collectors.joining(","));
     }
 }

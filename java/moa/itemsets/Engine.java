@@ -121,13 +121,13 @@ public final class Engine implements Serializable {
 
     /** Until the first segment has shown which numbers are items, it stays here and is resent. */
     private boolean isUnsettled() {
-        return coder.hasNumericItems && nSeen() < segmentLength;
+        return coder.hasNumbers && nSeen() < segmentLength;
     }
 
     private void send(Chunk chunk, TaskMonitor monitor) {
-        boolean isAfresh = chunk.first == 0 && coder.hasNumericItems;
-        remote(monitor).send("learn", chunk,
-                chunk.first, chunk.nRows, Json.array(chunk.labels), isAfresh, Json.quote(memoryLimit));
+        boolean isAfresh = chunk.first == 0 && coder.hasNumbers;
+        remote(monitor).send("learn", chunk, chunk.first, chunk.nRows,
+                Json.array(chunk.labels), isAfresh, Json.quote(memoryLimit));
     }
 
     private void confirm(TaskMonitor monitor) {
@@ -138,14 +138,15 @@ public final class Engine implements Serializable {
             isInFlight = false;
             double seconds = remote.receive(monitor).getDouble();
             isConfirmed = true;
-            double rows = Math.min(CHUNK_SECONDS / seconds, 4) * sent.nRows;
-            wantedRows = Math.max(1, (long) Math.min(rows, MOST_VALUES) / segmentLength) * segmentLength;
+            double rows = Math.min(Math.min(CHUNK_SECONDS / seconds, 4) * sent.nRows, MOST_VALUES);
+            wantedRows = Math.max(1, (long) rows / segmentLength) * segmentLength;
         }
     }
 
     private Remote remote(TaskMonitor monitor) {
         if (remote == null) {
-            remote = Remote.open(monitor, "open_model", bytes(snapshot), Json.quote(miner), options);
+            remote = Remote.open(
+                    monitor, "open_model", bytes(snapshot), Json.quote(miner), options);
             snapshot = null;
         }
         return remote;

@@ -1,8 +1,17 @@
 package moa.itemsets;
 
+import java.awt.AWTEvent;
+import java.awt.Toolkit;
+import java.awt.event.WindowEvent;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.prefs.BackingStoreException;
+import java.util.prefs.Preferences;
+import javax.swing.JFrame;
 import moa.core.Measurement;
+import moa.gui.GUI;
 import moa.options.ClassOption;
 import moa.tasks.MainTask;
 import moa.tasks.StandardTaskMonitor;
@@ -14,6 +23,8 @@ import moa.tasks.TaskMonitor;
  * success and gives the cause in few words.
  */
 public final class Host {
+    private static final Semaphore CALLS = new Semaphore(Integer.MAX_VALUE);
+
     private final TaskMonitor monitor = new StandardTaskMonitor();
     private final Thread thread;
     private String text;
@@ -28,7 +39,38 @@ public final class Host {
     }
 
     public static void serveWith(Carrier carrier) {
-        Remote.host(carrier);
+        Remote.host((request, data, size) -> {
+            CALLS.acquireUninterruptibly();
+            try {
+                return carrier.call(request, data, size);
+            } finally {
+                CALLS.release();
+            }
+        });
+    }
+
+    /** Waits briefly for the calls in Python, and admits no more: JPype can crash on a late one. */
+    public static void stopServing() throws InterruptedException {
+        if (!CALLS.tryAcquire(Integer.MAX_VALUE, 1, TimeUnit.SECONDS)) {
+            CALLS.drainPermits();
+        }
+    }
+
+    /** Opens MOA's window. Closing it halts the process, rather than end JPype under a task. */
+    public static void showGui() {
+        Toolkit.getDefaultToolkit().addAWTEventListener(event -> {
+            if (event.getID() == WindowEvent.WINDOW_CLOSING && event.getSource() instanceof JFrame
+                    && ((JFrame) event.getSource()).getDefaultCloseOperation()
+                            == JFrame.EXIT_ON_CLOSE) {
+                try {
+                    Preferences.userRoot().flush(); // MOA remembers the last task there
+                } catch (BackingStoreException error) {
+                    System.err.println("incmine: " + error.getMessage());
+                }
+                Runtime.getRuntime().halt(0);
+            }
+        }, AWTEvent.WINDOW_EVENT_MASK);
+        GUI.main(new String[0]);
     }
 
     public boolean endsWithin(long millis) throws InterruptedException {
@@ -77,7 +119,8 @@ public final class Host {
                 return cause.getMessage();
             }
             String message = cause.getMessage();
-            if (message == null || cause instanceof Error || cause instanceof NumberFormatException) {
+            boolean needsType = cause instanceof Error || cause instanceof NumberFormatException;
+            if (message == null || needsType) {
                 message = cause.toString();
             }
             causes.add(message.split("\\R", 2)[0].replaceFirst("[.:]$", ""));

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.WeakHashMap;
+import java.util.regex.Pattern;
 
 /**
  * Turns an instance into items, by its own header: that of a drifting stream shows only its first
@@ -21,14 +22,17 @@ final class ItemCoder implements Serializable {
 
     private static final String ADVICE =
             "To mine fractions, turn them into ranges first, as Weka's Discretize filter does.";
+    private static final Pattern INTEGER = Pattern.compile("0|-?[1-9][0-9]*");
+    /** MOA takes it for a new label where a sparse row has it. */
+    private static final String MISSING = "?";
     private static final List<String> TRUE = Arrays.asList("true", "t", "yes", "y", "1");
     private static final List<String> FALSE = Arrays.asList("false", "f", "no", "n", "0");
 
     /** The names, as JSON, of the attributes that had a fraction in the first segment. */
     final LinkedHashSet<String> leftOut = new LinkedHashSet<>();
 
-    /** Whether an item may yet have to be taken back, because its attribute shows a fraction. */
-    boolean hasNumericItems;
+    /** Whether an attribute is numeric, so that a later fraction may take its items back. */
+    boolean hasNumbers;
 
     private transient Instances header;
     private transient Column[] columns;
@@ -80,7 +84,6 @@ final class ItemCoder implements Serializable {
                 }
             } else if (value != 0 && !leftOut.contains(column.name)) {
                 if (value == Math.rint(value)) {
-                    hasNumericItems = true;
                     chunk.add(column.name);
                 } else {
                     leaveOut(column, value, chunk, isFirstSegment);
@@ -108,17 +111,20 @@ final class ItemCoder implements Serializable {
         leftOut.add(column.name);
         chunk.drop(column.name);
         if (leftOut.size() >= columns.length) {
-            throw new MiningException("every attribute has fractions, so none is an item. " + ADVICE);
+            throw new MiningException(
+                    "every attribute has fractions, so none is an item. " + ADVICE);
         }
     }
 
     /** ArffFileStream gives each instance a new header, but of the same attributes. */
     private void readHeader(Instances dataset) {
         if (dataset == null) {
-            throw new MiningException("an instance needs a header to name its items: call setDataset");
+            throw new MiningException(
+                    "an instance needs a header to name its items: call setDataset");
         }
         if (TransactionHeader.RELATION.equals(dataset.getRelationName())) {
-            throw new MiningException("a filter has dropped the items' names from the transactions");
+            throw new MiningException(
+                    "a filter has dropped the items' names from the transactions");
         }
         if (known == null) {
             known = new WeakHashMap<>();
@@ -126,6 +132,7 @@ final class ItemCoder implements Serializable {
         columns = new Column[dataset.numAttributes()];
         for (int index = 0; index < columns.length; index++) {
             columns[index] = known.computeIfAbsent(dataset.attribute(index), Column::new);
+            hasNumbers |= columns[index].values == null;
         }
         header = dataset;
     }
@@ -141,9 +148,9 @@ final class ItemCoder implements Serializable {
 
         Column(Attribute attribute) {
             plainName = attribute.name();
-            name = Json.quote(plainName);
+            name = INTEGER.matcher(plainName).matches() ? plainName : Json.quote(plainName);
             values = attribute.isNominal() ? attribute.getAttributeValues() : null;
-            int nLabels = values == null ? 0 : values.size();
+            int nLabels = values == null ? 0 : values.size() - (values.contains(MISSING) ? 1 : 0);
             isOneLabel = nLabels == 1;
             if (isOneLabel) {
                 items.add(name);
@@ -156,7 +163,8 @@ final class ItemCoder implements Serializable {
 
         String item(int value) {
             while (items.size() <= value) {
-                items.add(Json.quote(plainName + "=" + values.get(items.size())));
+                String label = values.get(items.size());
+                items.add(label.equals(MISSING) ? null : Json.quote(plainName + "=" + label));
             }
             return items.get(value);
         }

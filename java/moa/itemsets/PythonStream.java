@@ -94,8 +94,8 @@ public abstract class PythonStream extends AbstractOptionHandler implements Inst
     /** The transaction at {@link #position}, or null at the end. */
     protected InstanceExample read() {
         if (remote == null) {
-            remote = Remote.open(
-                    monitor, "open_stream", null, Json.quote(name), Json.of(getOptions()), position);
+            remote = Remote.open(monitor, "open_stream", null,
+                    Json.quote(name), Json.of(getOptions()), position);
             remote.send("read", null);
         }
         if (offsets == null || row == offsets.length - 1) {
@@ -107,7 +107,8 @@ public abstract class PythonStream extends AbstractOptionHandler implements Inst
             offsets = integers(batch);
             values = integers(batch);
             header = batch.hasRemaining()
-                    ? new TransactionHeader(Remote.text(batch).split("\n")) : TransactionHeader.INTEGERS;
+                    ? new TransactionHeader(Remote.text(batch).split("\n"))
+                    : TransactionHeader.INTEGERS;
             row = 0;
         }
         return header.transaction(values, offsets[row], offsets[++row]);

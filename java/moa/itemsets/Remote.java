@@ -138,6 +138,8 @@ public final class Remote {
             }
         } catch (InterruptedException error) {
             Thread.currentThread().interrupt();
+            cancel();
+            throw new MiningException("the thread was interrupted");
         } catch (ExecutionException error) {
             Throwable cause = error.getCause();
             throw cause instanceof MiningException

@@ -182,7 +182,8 @@ public abstract class AbstractLearner extends AbstractClassifier implements Item
     @Override
     public Measurement[] evaluate(double javaSeconds, boolean isLast) {
         List<Measurement> row = new ArrayList<>();
-        for (String line : Remote.text(engine().read(monitor, "row", javaSeconds, isLast)).split("\n")) {
+        String lines = Remote.text(engine().read(monitor, "row", javaSeconds, isLast));
+        for (String line : lines.split("\n")) {
             String[] cells = line.split("\t");
             row.add(new Measurement(cells[0], Double.parseDouble(cells[1])));
         }
@@ -197,7 +198,8 @@ public abstract class AbstractLearner extends AbstractClassifier implements Item
     /** The stored itemsets, by falling count: IncMine's semi-FCIs, or the frequent closed ones. */
     public Iterator<SemiFCI> getApproximateFCIIterator() {
         if (table == null) {
-            table = Collections.unmodifiableList(SemiFCI.parse(Remote.text(engine().read(null, "table"))));
+            String lines = Remote.text(engine().read(null, "table"));
+            table = Collections.unmodifiableList(SemiFCI.parse(lines));
         }
         return table.iterator();
     }

@@ -79,6 +79,6 @@ public class TransactionFileStream extends PythonStream {
 
     @Override
     public String getPurposeString() {
-        return "Transactions from a FIMI, SPMF, Zaki, CSV, JSON Lines, Parquet, Arrow or ARFF file.";
+        return "Baskets from a FIMI, SPMF, Zaki, CSV, JSON Lines, Parquet, Arrow or ARFF file.";
     }
 }

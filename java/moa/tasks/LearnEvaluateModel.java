@@ -44,7 +44,7 @@ public class LearnEvaluateModel extends ClassificationMainTask {
             "The instances between two rows of the curve.", 100000, 1, Integer.MAX_VALUE);
 
     public IntOption maxMemoryOption = new IntOption("maxMemory", 'b',
-            "Stop once the model has more bytes than this (-1 = no limit).", -1, -1, Integer.MAX_VALUE);
+            "Stop at a model of more bytes (-1 = no limit).", -1, -1, Integer.MAX_VALUE);
 
     public IntOption memCheckFrequencyOption = new IntOption("memCheckFrequency", 'q',
             "The instances between two checks of maxMemory.", 100000, 1, Integer.MAX_VALUE);
@@ -82,7 +82,8 @@ public class LearnEvaluateModel extends ClassificationMainTask {
 
     private final class Run {
         private final ItemsetMiner miner = (ItemsetMiner) getPreparedClassOption(learnerOption);
-        private final ExampleStream<?> stream = (ExampleStream<?>) getPreparedClassOption(streamOption);
+        private final ExampleStream<?> stream =
+                (ExampleStream<?>) getPreparedClassOption(streamOption);
         private final LearningCurve curve =
                 new LearningCurve("learning evaluation instances", LearnEvaluateModel.class);
         private final long limit = noLimitIfNegative(instanceLimitOption.getValue());
@@ -135,7 +136,8 @@ public class LearnEvaluateModel extends ClassificationMainTask {
 
         private boolean isTooLarge() {
             int most = maxMemoryOption.getValue();
-            if (most < 0 || nLearnt % memCheckFrequencyOption.getValue() != 0 || !miner.isLargerThan(most)) {
+            boolean isDue = most >= 0 && nLearnt % memCheckFrequencyOption.getValue() == 0;
+            if (!isDue || !miner.isLargerThan(most)) {
                 return false;
             }
             System.err.println("incmine: stopped after " + nLearnt + " instances, past maxMemory");
@@ -148,7 +150,8 @@ public class LearnEvaluateModel extends ClassificationMainTask {
             }
             long remaining = stream.estimatedRemainingInstances();
             double total = remaining < 0 ? limit : Math.min(limit, nRead + remaining);
-            monitor.setCurrentActivityFractionComplete(total >= Long.MAX_VALUE ? -1 : nRead / total);
+            monitor.setCurrentActivityFractionComplete(
+                    total >= Long.MAX_VALUE ? -1 : nRead / total);
             if (monitor.resultPreviewRequested()) {
                 monitor.setLatestResultPreview(curve.numEntries() == 0 ? null : curve.copy());
             }

@@ -29,7 +29,7 @@ public class QuestGenerator extends PythonStream {
             "The mean chance that a pattern enters a transaction whole.", 0.75);
 
     public IntOption randomSeedOption = new IntOption("randomSeed", 'r',
-            "Decides the patterns as well as the transactions: another seed is another concept.", 0);
+            "Decides the patterns too: another seed is another concept.", 0);
 
     public QuestGenerator() {
         super("generators.QuestGenerator");
