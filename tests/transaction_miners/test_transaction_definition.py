@@ -74,6 +74,9 @@ def test_a_kernel_can_pause_after_every_step(monkeypatch):
     monkeypatch.setattr(transactional, "BURST_EFFORT", 1)
     for seed in range(30):
         check_stream(*small_stream(seed, [None, 3]))
+    rng = random.Random(0)  # enough itemsets for the arrays to grow
+    chunks = [random_baskets(rng, 3, list(range(9))) for _ in range(12)]
+    check_stream(five_miners(rng, 0.05, 25, None), chunks)
 
 
 @pytest.mark.parametrize("seed", range(24))

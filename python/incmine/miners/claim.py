@@ -15,8 +15,8 @@ from incmine.batch import Item
 from incmine.itemsets import item_tuples
 from incmine.jit import Array, inline, lean_kernel
 from incmine.miners.transactional import TransactionMiner
-from incmine.miners.transactional.parts import records
-from incmine.miners.transactional.table import Table, new_table, table_rows
+from incmine.miners.transactional.parts import new_state
+from incmine.miners.transactional.table import Table, new_table
 from incmine.miners.transactional.vectors import (
     Vectors,
     discard,
@@ -35,13 +35,7 @@ from incmine.miners.transactional.walk import (
     start_walk,
     walk_has_room,
 )
-from incmine.miners.transactional.window import (
-    LEAVE,
-    RAISE,
-    Window,
-    next_change,
-    spend,
-)
+from incmine.miners.transactional.window import LEAVE, RAISE, Window, next_change, spend
 from incmine.parameters import DEFAULT_MEMORY_LIMIT, share
 from incmine.rows import Rows, offsets_of
 from incmine.search import Counted, likely_generators, maximal_rows
@@ -202,18 +196,17 @@ class Claim(TransactionMiner):
     def _new_parts(self, n_transactions: int) -> tuple[Any, ...]:
         # While the window fills, every transaction moves all intervals: keep every closed itemset.
         width = self._epsilon * n_transactions if n_transactions == self.window_length else 1
-        state = records("denominator numerator max_length")
+        state = new_state("denominator numerator max_length")
         state[0] = *Fraction(width).as_integer_ratio(), self.max_length or 2**62
         return new_table(), new_vectors(), new_walk(), Scale(state)
 
     def _stored(self, min_count: int) -> Counted:
-        budget = self._budget()
-        rows, counts = stored = table_rows(self._parts[0], min_count, budget)
+        rows, counts = stored = super()._stored(min_count)
         if self._n_taken >= self.window_length:
             return stored
         is_kept = rows.lengths() >= (self.max_length or 2**62)
         _, sizes = np.unique(-self._intervals(counts, self._n_taken), return_counts=True)
         for start, stop in pairwise(offsets_of(sizes).tolist()):
             interval = Counted(rows.take(np.arange(start, stop)), counts[start:stop])
-            is_kept[start + maximal_rows(interval, budget)] = True
+            is_kept[start + maximal_rows(interval, self._budget())] = True
         return Counted(rows.take(np.flatnonzero(is_kept)), counts[is_kept])

@@ -1,4 +1,4 @@
-"""CloStream (Yen, Lee, Wu and Lin), as appendix A.7 of Quadrana's thesis describes it.
+"""CloStream (Yen et al.), as appendix A.7 of Quadrana's thesis describes it.
 
 The closed subsets of a transaction are its intersections with the closed itemsets. So the closed
 table follows the window without a threshold, and without reading any other transaction.
@@ -10,14 +10,13 @@ import numpy as np
 
 from incmine.jit import Array, inline, lean_kernel
 from incmine.miners.transactional import TransactionMiner
-from incmine.miners.transactional.parts import records
+from incmine.miners.transactional.parts import FIRST_LENGTH, new_state, records
 from incmine.miners.transactional.table import (
     Table,
     add_set,
     drop_set,
     new_table,
     table_has_room,
-    table_rows,
 )
 from incmine.miners.transactional.temp import (
     Temp,
@@ -33,7 +32,6 @@ from incmine.miners.transactional.temp import (
 from incmine.miners.transactional.window import LEAVE, Window, next_change, spend
 from incmine.parameters import share
 from incmine.result import Result
-from incmine.search import Counted
 
 BLOCK = 15  # cids; with its link, a block is one cache line
 
@@ -167,9 +165,9 @@ class CloStream(TransactionMiner):
         return self._result_at(share("min_support", support))
 
     def _new_parts(self, n_transactions: int) -> tuple[Any, ...]:
-        state = "n_blocks free_block whole n_unswept need_lists need_blocks need_blocks_width"
-        lists, blocks = records("", "first last size"), np.zeros((1, BLOCK + 1), np.int32)
-        return new_table(), CidLists(records(state), lists, blocks), new_temp()
-
-    def _stored(self, min_count: int) -> Counted:
-        return table_rows(self._parts[0], min_count, self._budget())
+        state = "n_blocks free_block whole n_unswept need_lists need_blocks"
+        lists, blocks = (
+            records("", "first last size"),
+            np.zeros((FIRST_LENGTH, BLOCK + 1), np.int32),
+        )
+        return new_table(), CidLists(new_state(state), lists, blocks), new_temp()

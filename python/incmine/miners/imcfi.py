@@ -8,7 +8,7 @@ from typing import Any
 from incmine.bits import lowest_bit
 from incmine.jit import inline, lean_kernel
 from incmine.miners.transactional import TransactionMiner
-from incmine.miners.transactional.table import Table, new_table, table_rows
+from incmine.miners.transactional.table import Table, new_table
 from incmine.miners.transactional.temp import (
     Temp,
     count_down,
@@ -39,7 +39,6 @@ from incmine.miners.transactional.walk import (
     walk_has_room,
 )
 from incmine.miners.transactional.window import LEAVE, RAISE, Window, next_change, spend
-from incmine.search import Counted
 
 
 @lean_kernel
@@ -117,6 +116,3 @@ class IMCFI(TransactionMiner):
 
     def _new_parts(self, n_transactions: int) -> tuple[Any, ...]:
         return new_table(), new_vectors(), new_walk(), new_temp()
-
-    def _stored(self, min_count: int) -> Counted:
-        return table_rows(self._parts[0], min_count, self._budget())

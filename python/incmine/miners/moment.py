@@ -12,7 +12,7 @@ import numpy as np
 
 from incmine.jit import Array, inline, lean_kernel
 from incmine.miners.transactional import TransactionMiner
-from incmine.miners.transactional.parts import records
+from incmine.miners.transactional.parts import FIRST_LENGTH, new_state
 from incmine.miners.transactional.tree import (
     BELOW,
     CLOSED,
@@ -30,7 +30,6 @@ from incmine.miners.transactional.tree import (
     set_kind,
     set_node,
     tree_has_room,
-    tree_rows,
 )
 from incmine.miners.transactional.window import (
     BUILD,
@@ -42,7 +41,6 @@ from incmine.miners.transactional.window import (
     next_change,
     spend,
 )
-from incmine.search import Counted
 
 
 class Agenda(NamedTuple):
@@ -59,7 +57,7 @@ def _follow(window: Window, tree: Tree, agenda: Agenda) -> None:
     while window.state[0].effort > 0:
         state.need_stack, state.need_tidset = state.size + len(window.ranks), window.bits.shape[1]
         if not (
-            tree_has_room(tree, 2 * len(window.ranks))
+            tree_has_room(tree, window, 2 * len(window.ranks))
             and state.need_stack <= len(agenda.stack)
             and state.need_tidset <= len(agenda.tidset)
         ):
@@ -267,8 +265,5 @@ class Moment(TransactionMiner):
     _follow = staticmethod(_follow)
 
     def _new_parts(self, n_transactions: int) -> tuple[Any, ...]:
-        state = records("size need_stack need_tidset")
-        return new_tree(), Agenda(state, np.zeros(1, np.int32), np.zeros(0, np.int64))
-
-    def _stored(self, min_count: int) -> Counted:
-        return tree_rows(self._parts[0], self._budget())
+        state = new_state("size need_stack need_tidset")
+        return new_tree(), Agenda(state, np.zeros(FIRST_LENGTH, np.int32), np.zeros(1, np.int64))

@@ -20,7 +20,6 @@ from incmine.miners.transactional.tree import (
     remove_leaf,
     set_node,
     tree_has_room,
-    tree_rows,
 )
 from incmine.miners.transactional.walk import (
     Walk,
@@ -33,13 +32,12 @@ from incmine.miners.transactional.walk import (
     walk_has_room,
 )
 from incmine.miners.transactional.window import LEAVE, Window, count_change, next_change
-from incmine.search import Counted
 
 
 @lean_kernel
 def _follow(window: Window, tree: Tree, walk: Walk) -> None:
     while window.state[0].effort > 0:
-        if not (tree_has_room(tree, 1) and walk_has_room(walk, window)):
+        if not (tree_has_room(tree, window, 1) and walk_has_room(walk, window)):
             return
         if not walk.state[0].is_on:
             if not next_change(window):
@@ -106,6 +104,3 @@ class NewMoment(TransactionMiner):
 
     def _new_parts(self, n_transactions: int) -> tuple[Any, ...]:
         return new_tree(), new_walk()
-
-    def _stored(self, min_count: int) -> Counted:
-        return tree_rows(self._parts[0], self._budget())

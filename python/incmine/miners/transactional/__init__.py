@@ -25,9 +25,9 @@ from incmine.rows import NO_ROWS, Rows
 from incmine.search import Counted
 from incmine.snapshot import State
 
-BURST_EFFORT = 10_000_000  # some tens of milliseconds between looks at Ctrl-C
+BURST_EFFORT = 10_000_000  # some milliseconds between looks at Ctrl-C
 FIRST_ALLOWANCE = 2048  # see `_cut`; enough for the pairs of a 60-item transaction
-MANY_IDS = 4096
+MANY_IDS = 4096  # fewer free ids than this are not worth building afresh for
 _ITEMSET_BYTES = 64
 _COLUMN_BYTES = 120  # a dictionary entry and two integers
 
@@ -73,10 +73,6 @@ class TransactionMiner(Miner):
     def _follow(self, window: Window, *parts: Any) -> None:
         """The kernel: follow the window's changes until they, the effort or the room run out."""
 
-    @abstractmethod
-    def _stored(self, min_count: int) -> Counted:
-        """The stored itemsets that reach `min_count`, in ranks."""
-
     @property
     def nbytes(self) -> int:
         labels = _COLUMN_BYTES * len(self._columns) + self._vocabulary.nbytes
@@ -103,6 +99,9 @@ class TransactionMiner(Miner):
         (offsets, ranks), counts = self._stored(min_count)
         itemsets = Rows(offsets, self._window.ranks["key"].take(ranks))
         return self._result(Counted(itemsets, counts), n_transactions, min_count)
+
+    def _stored(self, min_count: int) -> Counted:
+        return self._parts[0].stored(min_count, self._budget())
 
     def _room(self) -> int:
         return self.report_every - self._n_unreported
@@ -174,8 +173,11 @@ class TransactionMiner(Miner):
     def _is_outdated(self) -> bool:
         """Whether to build the structure afresh, from the newest transactions of the log."""
         window, store = self._window.state[0], self._parts[0].state[0]
-        if self._has_bits and window["n_built"] < self.window_length <= self._n_taken:
-            return True  # the first full window: the papers' initial step
+        # The papers' initial step runs on the first full window, where it frees what the low
+        # thresholds needed, and on the first batch, where it avoids the lowest.
+        n_built = window["n_built"]
+        if self._has_bits and (not n_built or n_built < self.window_length <= self._n_taken):
+            return True
         is_hollow = store["n_ids"] > 8 * store["n_live"] + MANY_IDS  # as after a dense spell
         return (is_hollow and window["start"] >= self.window_length) or window["cut"] != self._cut()
 

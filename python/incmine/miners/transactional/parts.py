@@ -11,15 +11,22 @@ from typing import Any, TypeVar
 import numpy as np
 
 from incmine.jit import Array
-from incmine.limits import Budget
+from incmine.limits import Budget, poll_cancel
+
+FIRST_LENGTH = 32
+_COPY_BYTES = 2**24
 
 Part = TypeVar("Part", bound=Any)
 
 
-def records(wide: str, narrow: str = "", length: int = 1) -> Array:
+def new_state(fields: str) -> Array:
+    return records(fields)[:1].copy()
+
+
+def records(wide: str, narrow: str = "") -> Array:
     """Zeroed records with these int64 fields and these int32 fields."""
     fields = [(name, "i8") for name in wide.split()] + [(name, "i4") for name in narrow.split()]
-    return np.zeros(length, np.dtype(fields, align=True))
+    return np.zeros(FIRST_LENGTH, np.dtype(fields, align=True))
 
 
 def size_of(*parts: Any) -> int:
@@ -28,17 +35,26 @@ def size_of(*parts: Any) -> int:
 
 def grown(part: Part, budget: Budget) -> Part:
     """The part with every array as large as its state asks for. New entries are zero."""
-    state, larger, added = part.state[0], {}, 0
+    state = dict(zip(part.state.dtype.names, part.state.item(), strict=True))
+    larger, added = {}, 0
     for name, array in part._asdict().items():
-        fields = [f"need_{name}", f"need_{name}_width"][: array.ndim]
-        if fields[0] not in state.dtype.names:
-            continue
-        needs = zip(array.shape, (int(state[field]) for field in fields), strict=True)
+        wanted = state.get(f"need_{name}", 0), state.get(f"need_{name}_width", 0)
+        needs = zip(array.shape, wanted, strict=False)
         shape = tuple(has if has >= need else max(need, 2 * has) for has, need in needs)
         if shape != array.shape:
             added += array.itemsize * prod(shape)
             budget.check(added)
             larger[name] = np.zeros(shape, array.dtype)
-            old = array.view(np.uint8)  # numpy copies records field by field
-            larger[name].view(np.uint8)[tuple(map(slice, old.shape))] = old
+            _copy(array, larger[name])
     return part._replace(**larger)
+
+
+def _copy(old: Array, new: Array) -> None:
+    """Into the corner of `new`: as bytes, which is faster for records, and with pauses."""
+    old, new = old.view(np.uint8), new.view(np.uint8)
+    corner = new[tuple(map(slice, old.shape))]
+    step = 1 + _COPY_BYTES * len(old) // max(old.size, 1)
+    for start in range(0, len(old), step):
+        if start:
+            poll_cancel()
+        corner[start : start + step] = old[start : start + step]

@@ -6,7 +6,7 @@ import numpy as np
 
 from incmine.jit import Array, inline
 from incmine.limits import Budget
-from incmine.miners.transactional.parts import records
+from incmine.miners.transactional.parts import FIRST_LENGTH, new_state, records
 from incmine.rows import Rows, falling_order, offsets_of
 from incmine.search import Counted
 
@@ -21,20 +21,20 @@ class Table(NamedTuple):
     sets: Array
     pool: Array
 
+    def stored(self, min_count: int, budget: Budget) -> Counted:
+        """The closed itemsets that reach `min_count`, in ranks."""
+        sets = self.sets[: self.state[0]["n_ids"] + 1]
+        ids = np.flatnonzero(sets["count"] >= min_count)
+        budget.check(64 * len(ids) + 40 * int(sets["length"][ids].sum()))
+        sets = sets[ids[falling_order(sets["count"][ids].astype(np.int64))]]
+        offsets = offsets_of(sets["length"])
+        places = np.repeat(sets["start"] - offsets[:-1], sets["length"]) + np.arange(offsets[-1])
+        return Counted(Rows(offsets, self.pool[places].astype(np.int64)), sets["count"].astype(int))
+
 
 def new_table() -> Table:
-    state = records("n_ids n_live free_id size n_dead need_sets need_pool")
-    return Table(state, records("start", "length count"), np.zeros(1, np.int32))
-
-
-def table_rows(table: Table, min_count: int, budget: Budget) -> Counted:
-    sets = table.sets[: table.state[0]["n_ids"] + 1]
-    ids = np.flatnonzero(sets["count"] >= min_count)
-    budget.check(64 * len(ids) + 40 * int(sets["length"][ids].sum()))
-    sets = sets[ids[falling_order(sets["count"][ids].astype(np.int64))]]
-    offsets = offsets_of(sets["length"])
-    places = np.repeat(sets["start"] - offsets[:-1], sets["length"]) + np.arange(offsets[-1])
-    return Counted(Rows(offsets, table.pool[places].astype(np.int64)), sets["count"].astype(int))
+    state = new_state("n_ids n_live free_id size n_dead need_sets need_pool")
+    return Table(state, records("start", "length count"), np.zeros(FIRST_LENGTH, np.int32))
 
 
 @inline

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from incmine.jit import Array, inline
-from incmine.miners.transactional.parts import records
+from incmine.miners.transactional.parts import FIRST_LENGTH, new_state, records
 from incmine.miners.transactional.table import Table
 from incmine.miners.transactional.window import Window, spend
 
@@ -31,7 +31,12 @@ class Temp(NamedTuple):
 
 def new_temp() -> Temp:
     entries = records("", "parent item length child closure rival")
-    return Temp(records(_STATE), entries, np.zeros(1, np.int32), np.zeros(1, np.int32))
+    return Temp(
+        new_state(_STATE),
+        entries,
+        np.zeros(FIRST_LENGTH, np.int32),
+        np.zeros(FIRST_LENGTH, np.int32),
+    )
 
 
 @inline

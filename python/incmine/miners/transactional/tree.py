@@ -6,7 +6,7 @@ import numpy as np
 
 from incmine.jit import Array, inline, lean_kernel
 from incmine.limits import Budget
-from incmine.miners.transactional.parts import records
+from incmine.miners.transactional.parts import FIRST_LENGTH, new_state, records
 from incmine.miners.transactional.window import Window, spend
 from incmine.rows import GOLDEN, Rows, falling_order, offsets_of
 from incmine.search import Counted
@@ -16,6 +16,7 @@ INFREQUENT, NEW, UNPROMISING, INTERMEDIATE, CLOSED = range(5)
 # Where a closed superset with the same count stands.
 NOWHERE, BELOW, LEFT = range(3)
 
+_STATE = "n_ids n_live free_id n_slots n_unhashed need_nodes need_by_item need_by_count"
 _LINKS = "parent first_child last_child next previous next_alike next_closed previous_closed"
 
 
@@ -31,23 +32,23 @@ class Tree(NamedTuple):
     by_item: Array  # a hash on parent and item, chained by `next_alike`
     by_count: Array  # a hash of the closed nodes on count and tid sum, chained by `next_closed`
 
+    def stored(self, min_count: int, budget: Budget) -> Counted:
+        """The closed itemsets that reach `min_count`, in ranks."""
+        nodes = self.nodes[: self.state[0]["n_ids"] + 1]
+        closed = np.flatnonzero(nodes["kind"] == CLOSED)
+        closed = closed[nodes["count"][closed] >= min_count]
+        closed = closed[falling_order(nodes["count"][closed].astype(np.int64))]
+        offsets = offsets_of(nodes["depth"][closed])
+        budget.check(48 * len(closed) + 32 * int(offsets[-1]))
+        items = np.empty(offsets[-1], np.int64)
+        _spell(self.nodes, closed, offsets, items)
+        return Counted(Rows(offsets, items), nodes["count"][closed].astype(np.int64))
+
 
 def new_tree() -> Tree:
-    state = records("n_ids n_live free_id n_hashed need_nodes need_by_item need_by_count")
+    state = new_state(_STATE)
     nodes = records("tid_sum signature", f"item depth count kind {_LINKS}")
-    return Tree(state, nodes, np.zeros(1, np.int32), np.zeros(1, np.int32))
-
-
-def tree_rows(tree: Tree, budget: Budget) -> Counted:
-    """The closed nodes."""
-    nodes = tree.nodes[: tree.state[0]["n_ids"] + 1]
-    closed = np.flatnonzero(nodes["kind"] == CLOSED)
-    closed = closed[falling_order(nodes["count"][closed].astype(np.int64))]
-    offsets = offsets_of(nodes["depth"][closed])
-    budget.check(48 * len(closed) + 32 * int(offsets[-1]))
-    items = np.empty(offsets[-1], np.int64)
-    _spell(tree.nodes, closed, offsets, items)
-    return Counted(Rows(offsets, items), nodes["count"][closed].astype(np.int64))
+    return Tree(state, nodes, np.zeros(FIRST_LENGTH, np.int32), np.zeros(FIRST_LENGTH, np.int32))
 
 
 @lean_kernel
@@ -58,23 +59,21 @@ def _spell(nodes: Array, chosen: Array, offsets: Array, items: Array) -> None:
 
 
 @inline
-def tree_has_room(tree: Tree, n_more: int) -> bool:
+def tree_has_room(tree: Tree, window: Window, n_more: int) -> bool:
+    """Whether this many more nodes fit. Once the arrays have grown, it first hashes all again."""
     state = tree.state[0]
     state.need_nodes = state.need_by_item = state.need_by_count = state.n_live + n_more + 1
-    if state.n_hashed != len(tree.nodes):
-        _rehash(tree)
-    return bool(state.need_nodes <= len(tree.nodes))
-
-
-@inline
-def _rehash(tree: Tree) -> None:
-    tree.state[0].n_hashed = len(tree.nodes)
-    for slot in range(len(tree.nodes)):
-        tree.by_item[slot] = tree.by_count[slot] = 0
-    for index in range(1, tree.state[0].n_ids + 1):
-        if tree.nodes[index].depth:
-            _hash_by_item(tree, index)
-            _hash_if_closed(tree, index)
+    if state.n_slots != len(tree.nodes):
+        state.n_slots, state.n_unhashed = len(tree.nodes), state.n_ids
+        for slot in range(state.n_slots):
+            tree.by_item[slot] = tree.by_count[slot] = 0
+    while state.n_unhashed and window.state[0].effort > 0:
+        if tree.nodes[state.n_unhashed].depth:
+            _hash_by_item(tree, state.n_unhashed)
+            _hash_if_closed(tree, state.n_unhashed)
+        state.n_unhashed -= 1
+        spend(window, 40)
+    return not state.n_unhashed and state.need_nodes <= len(tree.nodes)
 
 
 @inline

@@ -6,7 +6,7 @@ import numpy as np
 
 from incmine.bits import lowest_bit
 from incmine.jit import Array, inline
-from incmine.miners.transactional.parts import records
+from incmine.miners.transactional.parts import FIRST_LENGTH, new_state
 from incmine.miners.transactional.table import Table, add_set, drop_set, table_has_room
 from incmine.miners.transactional.window import Window, spend
 
@@ -19,7 +19,7 @@ class Vectors(NamedTuple):
 
 
 def new_vectors() -> Vectors:
-    return Vectors(records("need_bits need_bits_width"), np.zeros((1, 1), np.int64))
+    return Vectors(new_state("need_bits need_bits_width"), np.zeros((FIRST_LENGTH, 1), np.int64))
 
 
 @inline

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from incmine.jit import Array, inline
-from incmine.miners.transactional.parts import records
+from incmine.miners.transactional.parts import FIRST_LENGTH, new_state, records
 from incmine.miners.transactional.window import Window, count_with, intersect, spend
 
-_STATE = """is_on depth need_frames need_itemset need_children need_tidsets need_tidsets_width"""
+_STATE = "is_on depth need_frames need_itemset need_children need_tidsets need_tidsets_width"
 
 
 class Walk(NamedTuple):
@@ -31,11 +31,11 @@ class Walk(NamedTuple):
 
 def new_walk() -> Walk:
     return Walk(
-        records(_STATE),
+        new_state(_STATE),
         records("at stop end count is_closed mark"),
-        np.zeros(1, np.int64),
+        np.zeros(FIRST_LENGTH, np.int64),
         records("", "item count"),
-        np.zeros((1, 0), np.int64),
+        np.zeros((4, 1), np.int64),
     )
 
 

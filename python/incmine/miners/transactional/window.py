@@ -15,7 +15,7 @@ import numpy as np
 from incmine.bits import popcount
 from incmine.jit import Array, inline
 from incmine.limits import Budget
-from incmine.miners.transactional.parts import grown, records
+from incmine.miners.transactional.parts import FIRST_LENGTH, grown, new_state, records
 from incmine.parameters import count_threshold
 from incmine.rows import Rows, number
 
@@ -55,13 +55,13 @@ def new_window(
 ) -> tuple[Window, Columns]:
     """A window about to take these transactions: at once if it `has_bits`, else one by one."""
     window = Window(
-        records(_STATE),
-        np.zeros(1, np.int64),
+        new_state(_STATE),
+        np.zeros(FIRST_LENGTH, np.int64),
         records("gap", "column position"),
         records("key last", "count rank"),
         records("key count"),
-        np.zeros(1, np.int64),
-        np.zeros((1, 0), np.int64),
+        np.zeros(FIRST_LENGTH, np.int64),
+        np.zeros((FIRST_LENGTH, 0), np.int64),
     )
     state = window.state[0]
     state["length"], state["cut"], state["has_bits"] = length, cut, has_bits
@@ -270,7 +270,7 @@ def _rank_if_frequent(window: Window, column: int) -> bool:
         state.n_ranks += 1
         item.rank = state.n_ranks
     else:
-        state.need_ranks = state.need_changed = state.need_bits = state.n_ranks + 16
+        state.need_ranks = state.need_changed = state.need_bits = state.n_ranks + 2
         return False
     window.ranks[item.rank].key, window.ranks[item.rank].count = item.key, item.count
     _flip_all(window, column)
