@@ -53,6 +53,8 @@ def test_a_malformed_row(request, save, is_chunked, good, bad, n_before, cause):
     ("text", "asked", "answer", "expected"),
     [
         ("1 2 3 4 5 6\n", "--format zaki", {"format": "zaki"}, [{4, 5, 6}]),
+        ("0,1\n1,\n", "--no-header", {"header": False}, [{0, 1}, {1}]),
+        ("0,1\n1,\n", "--header", {"header": True}, [{1}]),
         ("1,a\n1,b\n2,a\n", "--key 1", {"key": 1, "item": 2}, [{"a", "b"}, {"a"}]),
         ("2,a\n1,b\n2,c\n", "--key 1", {"key": 1}, [{"a", "c"}, {"b"}]),
         ("1 5\n1 6\n2 5\n2 7\n3 8\n3 9\n", "--key 1", {"key": 1}, [{5, 6}, {5, 7}, {8, 9}]),

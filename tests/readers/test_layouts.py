@@ -204,6 +204,8 @@ def test_compression_is_known_by_content(save, compress):
         ("a,b\na,c\nb,c\na,b\n", [{"a", "b"}, {"a", "c"}, {"b", "c"}, {"a", "b"}]),
         ("x,y\nx\ny,t\n", [{"x", "y"}, {"x"}, {"y", "t"}]),
         ("item1,item2\nitem3\n", [{"item1", "item2"}, {"item3"}]),
+        ("item7,item8\nitem0,item1\n", [{"item7", "item8"}, {"item0", "item1"}]),
+        ("c,b,1,2\nc,a\n", [{"c", "b", 1, 2}, {"c", "a"}]),
         ("0,1,2,3\n4,5\n", [{0, 1, 2, 3}, {4, 5}]),
         ("0,1,2\na,b,\nc,,\n", [{"a", "b"}, {"c"}]),
         (",0,1\n0,a,b\n1,c,\n", [{"a", "b"}, {"c"}]),

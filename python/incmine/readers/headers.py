@@ -4,13 +4,18 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from incmine.errors import InputError
 from incmine.readers.items import INTEGER, amount, truth
 from incmine.readers.names import Role, is_moment, is_plural, plain, role, slot_number
-from incmine.readers.options import Options
+from incmine.readers.options import Options, flag
 
 MAX_TITLE_ROWS = 20
 
 Row = list[str]
+
+
+class AmbiguityError(InputError):
+    """The layout is not evident. More lines may settle it."""
 
 
 def header_row(rows: list[Row], options: Options) -> int | None:
@@ -22,13 +27,16 @@ def header_row(rows: list[Row], options: Options) -> int | None:
     scores = [len(named.intersection(map(plain, filled(row)))) for row in rows[:MAX_TITLE_ROWS]]
     if max(scores):
         return scores.index(max(scores))
+    if options.header and len(filled(rows[0])) > 1 and are_integers(rows[:1]):
+        return 0
     for top, row in enumerate(rows[:MAX_TITLE_ROWS]):
-        if all(len(filled(title)) <= max(len(row), 2) for title in rows[:top]):
-            body = [other for other in rows[top + 1 :] if other != row]
-            if any(
-                test(row, body, not top) for test in (_numbers_slots, _names_roles, _heads_flags)
-            ):
-                return top
+        above, body = rows[:top], [other for other in rows[top + 1 :] if other != row]
+        if all(len(filled(title)) <= max(len(row), 2) for title in above) and (
+            _numbers_slots(row, above, body)
+            or _names_roles(row, body, not top)
+            or _heads_flags(row, body)
+        ):
+            return top
         if len(filled(row)) > 1 and are_integers([row]):  # data, which no header can follow
             break
     top = _first_full_row(rows)
@@ -46,7 +54,7 @@ def _first_full_row(rows: list[Row]) -> int:
     return next(tops, 0)
 
 
-def _numbers_slots(row: Row, body: list[Row], is_first: bool) -> bool:
+def _numbers_slots(row: Row, above: list[Row], body: list[Row]) -> bool:
     """`Item 1, Item 2…`, or the `0, 1, 2…` of pandas, unless those are what the baskets hold."""
     slots = [cell for cell in row if role(cell) is Role.SLOT]
     if len(slots) < max(2, len(filled(row)) - 2):
@@ -54,12 +62,20 @@ def _numbers_slots(row: Row, body: list[Row], is_first: bool) -> bool:
     numbers, stem = list(map(slot_number, slots)), plain(slots[0]).rstrip("0123456789")
     if numbers[0] > 1 or numbers != list(range(numbers[0], numbers[0] + len(slots))):
         return False
-    if not (stem or (is_first and body)):
+    if not stem and (above or not body or None in map(role, row)):
         return False
-    if not any(re.fullmatch(rf"{stem}\d+", plain(cell)) for other in body for cell in other):
+    others = {cell for other in above + body for cell in other if cell}
+    if not any(re.fullmatch(rf"{stem}\d+", plain(cell)) for cell in others):
         return True
     is_padded = all(len(other) == len(row) for other in body) and not all(map(all, body))
-    return not stem and numbers[0] == 0 and all(row[1:]) and (is_padded or not row[0])
+    if stem or numbers[0] or not all(row[1:]) or (row[0] and not is_padded):
+        return False
+    if others.issubset(row):
+        raise AmbiguityError(
+            "its first row may number the columns or be a basket. Give "
+            f"{flag('header', True)} or {flag('header', False)}"
+        )
+    return True
 
 
 def _names_roles(row: Row, body: list[Row], is_first: bool) -> bool:
@@ -76,7 +92,7 @@ def _names_roles(row: Row, body: list[Row], is_first: bool) -> bool:
     return len(roles) > 1 and (is_first or Role.ITEM in roles) and 2 * n_fitting >= len(body)
 
 
-def _heads_flags(row: Row, body: list[Row], is_first: bool) -> bool:
+def _heads_flags(row: Row, body: list[Row]) -> bool:
     """Whether one-hot rows follow."""
     names = filled(row)
     if len(names) < 2 or len(set(names)) < len(names) - 1 or are_flags(names):
@@ -97,7 +113,7 @@ def _heads_flags(row: Row, body: list[Row], is_first: bool) -> bool:
 def _heads_columns(row: Row, body: list[Row]) -> bool:
     """Whether a row is unlike the columns below it, whatever its names are."""
     names = filled(row)
-    if {kind_of(name) for name in names} != {"text"}:
+    if {kind_of(name) for name in names} != {"text"} or set(map(role, names)) == {Role.SLOT}:
         return False
     if len(body) < 2 or not (columns := columns_of(body)):
         return False

@@ -7,6 +7,7 @@ from typing import Any
 
 from incmine.batch import Batch
 from incmine.errors import InputError
+from incmine.readers.headers import AmbiguityError
 from incmine.readers.items import capped, split_items, text_item, without
 from incmine.readers.lines import read_lines
 from incmine.readers.names import is_plural
@@ -15,7 +16,6 @@ from incmine.readers.sniffing import (
     LINE_FORMATS,
     SAMPLE_ROWS,
     SEPARATORS,
-    AmbiguityError,
     Shape,
     sniff,
 )

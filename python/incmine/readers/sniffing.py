@@ -9,6 +9,7 @@ import numpy as np
 from incmine.errors import InputError
 from incmine.readers.headers import (
     MAX_TITLE_ROWS,
+    AmbiguityError,
     Row,
     are_flags,
     are_integers,
@@ -27,10 +28,6 @@ LINE_FORMATS = ("fimi", "spmf", "zaki")
 SAMPLE_ROWS = 300
 _COMMENTS = "#%@"
 _MAX_COLUMNS = 100_000
-
-
-class AmbiguityError(InputError):
-    """The layout is not evident. More lines may settle it."""
 
 
 class Shape(NamedTuple):
@@ -230,7 +227,7 @@ def _is_zaki(rows: list[Row], as_items: str) -> bool:
     if all(a < b for row in rows for a, b in pairwise(map(int, filled(row)))):  # as FIMI sorts
         if n_right < len(rows):
             return False
-    elif n_right == len(rows) and keys == sorted(keys):
+    elif n_right == len(rows) > 2 and keys == sorted(keys):
         return True
     raise AmbiguityError(
         f"its lines may begin with a Zaki prefix. If so, give {flag('format', 'zaki')}. {as_items}"

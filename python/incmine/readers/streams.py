@@ -89,6 +89,8 @@ class Input:
         self.name = "standard input" if self.path is None else os.fspath(path)
         self.size: int | None = None
         self._tap: _Tap | None = None
+        if self.path is None and sys.stdin is None:
+            raise InputError("standard input is closed")
         if self.path is not None:
             with self.explaining():
                 status = self.path.stat()
