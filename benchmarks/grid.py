@@ -9,9 +9,11 @@ transactions a second of wall time, once the first window is full, with compilat
 import argparse
 import gzip
 import math
+import random
 import statistics
 import time
 import tracemalloc
+from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 from pathlib import Path
@@ -24,6 +26,7 @@ import pyarrow as pa
 import incmine
 
 ROUNDS = 5
+_PLACES = random.Random(0)
 SECONDS_A_ROUND = 0.4  # of a rate; a round of IncMine always covers the whole stream
 
 
@@ -105,11 +108,12 @@ def timed(job: Callable[[], int]) -> Speed:
 
 
 def pyfim_speed(row: Row, baskets: Sequence[Sequence[Any]]) -> Speed:
-    """The baseline: the faster of Eclat and FP-growth, on windows from all over the stream."""
-    starts = list(
-        range(row.segment_length, len(baskets) - row.window_length + 1, row.segment_length)
-    )
-    np.random.default_rng(0).shuffle(starts)
+    """The baseline: the faster of Eclat and FP-growth, over a run of consecutive slides.
+
+    Each call begins somewhere else in the stream.
+    """
+    starts = deque(range(0, len(baskets) - row.window_length + 1, row.segment_length))
+    starts.rotate(_PLACES.randrange(len(starts)))
     least = math.ceil(round(row.support * row.window_length, 6))
 
     def remine(algorithm: Any) -> int:

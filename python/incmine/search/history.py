@@ -55,8 +55,9 @@ def new_vectors(history: History, counts: Array, olds: Array) -> tuple[Array, Ar
         sums[row], vectors[row, 0] = totals[i], counts[i]
         missing = totals[i] - counts[i]
         if missing:
-            vector, source = vectors[row], history.vectors[history.sources[olds[i]]]
-            for k in range(1, len(vector)):
-                entry = vector[np.uint64(k)] = min(missing, source[np.uint64(k - 1)])
+            source = np.uint64(history.sources[np.uint64(olds[i])])
+            for k in range(1, len(history.minsup)):
+                entry = min(missing, history.vectors[source, np.uint64(k - 1)])
+                vectors[np.uint64(row), np.uint64(k)] = entry
                 missing -= entry
     return order, sums, vectors

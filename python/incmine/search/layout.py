@@ -101,12 +101,20 @@ FULL_ARRAY = {
 }
 
 
+def _aligned_zeros(n_lines: int, width: int) -> Array:
+    """Lines of at least this width that begin where vectors are quickest to load and store."""
+    width += -width % LANES
+    zeros = np.zeros(n_lines * width + LANES, np.int64)
+    start = -(zeros.ctypes.data // 8) % LANES
+    return zeros[start : start + n_lines * width].reshape(n_lines, width)
+
+
 def new_workspace(problem: Problem, longest: int, thread: int) -> Workspace:
     n_rows, n_items = len(problem.offsets) - 1, len(problem.owners)
     state = np.zeros(1, STATE)
     state["thread"] = thread
     n_found = min(2 * n_rows, 2**18) + 256
-    scratch = np.zeros((7, n_items + SLACK), np.int64)
+    scratch = _aligned_zeros(7, n_items + 1)
     itemset, position, tally, slot, seen = scratch[:5]
     return Workspace(
         state,

@@ -14,6 +14,8 @@ from incmine.jit import inline
 from incmine.search.layout import Problem, Workspace
 from incmine.search.tally import gather
 
+_FAR = 1 << 60  # added to a slot, so that the 0 of an item with no column is out of every range
+
 
 @inline
 def inherit(work: Workspace, parent: Any, extension: Any, node: Any) -> bool:
@@ -80,10 +82,12 @@ def _is_lost(problem: Problem, work: Workspace, at: int, count: int) -> bool:
 def project(problem: Problem, work: Workspace, node: Any, n_children: int, child_rows: int) -> bool:
     """Get ready for children with `child_rows` rows in all. False if the arena is full."""
     row_cost = 4 + len(problem.items) // (len(problem.offsets) - 1)
-    stride = (node.end - node.first + LANES) // LANES * LANES
+    stride = (node.end - node.first + LANES - 1) // LANES * LANES
     n_words = (node.n_rows + 63) // 64
     # The children's own children gain too; the denser the node, the more of them there are.
-    n_visits = n_children * min(1 + child_rows / node.n_rows / 4, 8) ** 2
+    n_visits, density = float(n_children), child_rows / (n_children * node.n_rows)
+    if node.n_old or density**2 * node.n_rows >= problem.min_rows:
+        n_visits *= min(1 + density * n_children / 3, 12) ** 2
     packed_cost = n_visits * _tally_cost(n_words, stride)
     if node.stride:
         kept_cost = n_visits * _tally_cost(node.n_words, node.stride)
@@ -94,7 +98,7 @@ def project(problem: Problem, work: Workspace, node: Any, n_children: int, child
             return False
         _deliver(problem, work, node)
         return True
-    if node.top + node.n_rows + (n_words + 1) * (stride + 2) > len(work.arena):
+    if node.top + node.n_rows + (n_words + 2) * (stride + 2) + 64 > len(work.arena):
         return False
     if node.stride:
         _unpack(work, node)
@@ -118,7 +122,7 @@ def _deliver(problem: Problem, work: Workspace, node: Any) -> None:
             node.top = work.slot[extension.item] = node.top + extension.n_rows
     stop, rows = node.n_rows, node.rows
     while stop:
-        stop, size = gather(problem, work, node, stop)
+        stop, size = gather(problem, work, node, 0, stop)
         for entry in work.gathered[:size]:
             item = np.uint32(entry)
             at = work.slot[item] = max(work.slot[item] - 1, 0)  # 0 for an item that is no child
@@ -143,26 +147,30 @@ def _unpack(work: Workspace, node: Any) -> None:
 
 @inline
 def _pack(problem: Problem, work: Workspace, node: Any, n_words: int, stride: int) -> None:
-    """Build a bitset over the node's rows for each extension. Column 0 takes the other items."""
+    """Build a bitset over the node's rows for each extension."""
     arena, extensions = work.arena, work.extensions[node.first : node.end]
-    node.stride, node.columns, node.matrix = stride, node.top, node.top + stride
+    node.stride, node.columns = stride, node.top
+    spare = node.top + stride
+    node.matrix = spare + 64 - (np.int64(arena.ctypes.data) // 8 + spare) % -LANES
     node.words = top = node.matrix + n_words * stride
-    for i, extension in enumerate(extensions):
-        extension.place = work.slot[extension.item] = i + 1
-        arena[node.columns + i + 1] = extension.item
+    for column, extension in enumerate(extensions):
+        extension.place, work.slot[extension.item] = column, node.matrix + column + _FAR
+        arena[node.columns + column] = extension.item
 
     for at in range(node.matrix, top, LANES):
         clear_lanes(arena, at)
-    stop, matrix = node.n_rows, node.matrix
+    stop = node.n_rows
     while stop:
-        stop, size = gather(problem, work, node, stop)
+        stop, size = gather(problem, work, node, 0, stop)
         for entry in work.gathered[:size]:
-            line = matrix + (entry >> 38) * stride
-            arena[np.uint64(line + work.slot[np.uint32(entry)])] |= 1 << (entry >> 32 & 63)
+            # The other items spoil 64 spare words: writes to a single one would queue up.
+            at = max(
+                work.slot[np.uint32(entry)] - _FAR + (entry >> 38) * stride, spare + entry % 64
+            )
+            arena[np.uint64(at)] |= 1 << (entry >> 32 & 63)
 
     n_new = node.n_rows - node.n_old
     for number in range(n_words):
-        arena[np.uint64(matrix + number * stride)] = 0
         new_rows = _low_bits(n_new - 64 * number)
         for word in (new_rows, _low_bits(node.n_rows - 64 * number) ^ new_rows):
             arena[np.uint64(top)], arena[np.uint64(top + 1)] = number, word

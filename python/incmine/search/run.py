@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
-from incmine.jit import Array, kernel
+from incmine.jit import Array, kernel, lean_kernel
 from incmine.limits import Budget, poll_cancel, wait_for
-from incmine.rows import NO_ROWS, Rows, concat, distinct_rows, falling_order, number
+from incmine.rows import NO_ROWS, Rows, distinct_rows, falling_order, number
 from incmine.search.layout import (
     ALL,
     CLOSED,
@@ -27,10 +27,14 @@ from incmine.search.layout import (
 from incmine.search.walk import walk
 
 N_THREADS = min(numba.config.NUMBA_NUM_THREADS, 8)  # type: ignore[attr-defined]
-SOLO_EFFORT = 100_000  # about 0.2 ms: a shorter search is not worth waking a thread for
-BURST_EFFORT = 10_000_000  # about 20 ms between looks at Ctrl-C
+SOLO_EFFORT = 500_000  # a shorter search is not worth waking a thread for
+BURST_EFFORT = 20_000_000  # between looks at Ctrl-C
 _OUTPUT_COPIES = 3  # found items are widened to 8 bytes, then sorted into a second array
 _NO_HISTORY = History(NO_ROWS.items, NO_ROWS.items, np.zeros((0, 0), np.int32), NO_ROWS.items)
+
+# glibc hands freed memory back to the system beyond twice the largest block that it has seen
+# freed. Without this block, which is never touched, every slide would fault its pages in anew.
+np.empty(30 * 2**20, np.uint8)
 
 
 class Found(NamedTuple):
@@ -72,9 +76,7 @@ def search(
         report,
         np.zeros(len(items), np.int64),
     )
-    parts = [_collect(work, items) for work in _Team(problem, longest, budget).run()]
-    itemsets, *columns = zip(*parts, strict=True)
-    found = Found(concat(itemsets), *map(np.concatenate, columns))
+    found = _collect(_Team(problem, longest, budget).run(), items)
     if is_limited and report < ALL:
         once = distinct_rows(found.itemsets, found.counts)
         return Found(found.itemsets.take(once), *(column[once] for column in found[1:]))
@@ -126,12 +128,28 @@ def _rank(
     return ends, ranked[:size], items, longest
 
 
-def _collect(work: Workspace, items: Array) -> Found:
-    _, _, n_found, n_found_items, _ = work.state.item()
-    found = work.found[:n_found]
-    offsets = np.concatenate((NO_ROWS.offsets, found["end"]))
-    itemsets = Rows(offsets, items.take(work.found_items[:n_found_items]))
-    return Found(itemsets, *(found[name].copy() for name in ("count", "new", "old")))
+def _collect(workspaces: list[Workspace], items: Array) -> Found:
+    sizes = [work.state.item()[2:4] for work in workspaces]
+    n_found, n_found_items = map(sum, zip(*sizes, strict=True))
+    itemsets = Rows(np.zeros(n_found + 1, np.int64), np.empty(n_found_items, np.int64))
+    columns, start = np.empty((3, n_found), np.int64), 0
+    for work, (n, _) in zip(workspaces, sizes, strict=True):
+        _append(work.found[:n], work.found_items, items, start, *itemsets, columns)
+        start += n
+    return Found(itemsets, *columns)
+
+
+@lean_kernel
+def _append(
+    found: Array, ranks: Array, items: Array, start: int, ends: Array, keys: Array, columns: Array
+) -> None:
+    first = ends[start]
+    for row in range(len(found)):
+        entry, at = found[row], np.uint64(start + row)
+        ends[at + np.uint64(1)] = first + entry.end
+        columns[0, at], columns[1, at], columns[2, at] = entry.count, entry.new, entry.old
+    for at in range(ends[start + len(found)] - first):
+        keys[np.uint64(first + at)] = items[ranks[at]]
 
 
 @cache
@@ -146,13 +164,15 @@ if sys.platform != "win32":
 class _Team:
     """The calling thread and its helpers. Each claims branches of the root until none is left."""
 
+    expects_long = False  # as the last search was: the slides of a stream are much alike
+
     def __init__(self, problem: Problem, longest: int, budget: Budget) -> None:
         self.problem, self.longest, self.budget = problem, longest, budget
         self.workspaces: dict[int, Workspace] = {}
         self.has_failed = False
 
     def run(self) -> list[Workspace]:
-        if not self._burst(1, SOLO_EFFORT):
+        if _Team.expects_long or not self._burst(1, SOLO_EFFORT):
             helpers = [_pool().submit(self._finish, n) for n in range(2, N_THREADS + 1)]
             try:
                 self._finish(1)
@@ -163,7 +183,9 @@ class _Team:
             except BaseException:
                 self.has_failed = True
                 raise
-        return list(self.workspaces.values())
+        workspaces = list(self.workspaces.values())
+        _Team.expects_long = sum(work.state.item()[-1] for work in workspaces) > SOLO_EFFORT
+        return workspaces
 
     def _finish(self, thread: int) -> None:
         try:

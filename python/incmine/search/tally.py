@@ -19,8 +19,8 @@ from incmine.search.layout import GATHERED, NEW, OLD, SLACK, Problem, Workspace
 
 
 @inline
-def gather(problem: Problem, work: Workspace, node: Any, stop: int) -> tuple[int, int]:
-    """Copy some of the node's listed rows, from the one before place `stop` backwards.
+def gather(problem: Problem, work: Workspace, node: Any, start: int, stop: int) -> tuple[int, int]:
+    """Copy some of the node's listed rows, from the one before place `stop` back towards `start`.
 
     An entry of `gathered` is an item with its row's place in the upper half. Gives the next `stop`
     and the number of entries. One flat loop over them is far quicker than a loop for each row,
@@ -28,16 +28,17 @@ def gather(problem: Problem, work: Workspace, node: Any, stop: int) -> tuple[int
     test for a negative one.
     """
     size = 0
-    while stop and size < GATHERED:
+    while stop > start and size < GATHERED:
         stop -= 1
         row = work.arena[np.uint64(node.rows + stop)]
-        start = problem.offsets[np.uint64(row)]
-        length = problem.offsets[np.uint64(row + 1)] - start
-        for at in range(0, length, SLACK):
-            copy_tagged(work.gathered, size + at, problem.items, start + at, stop << 32)
-            at += LANES
-            copy_tagged(work.gathered, size + at, problem.items, start + at, stop << 32)
-        size += length
+        at, end, to = problem.offsets[np.uint64(row)], problem.offsets[np.uint64(row + 1)], size
+        size += end - at
+        while True:
+            copy_tagged(work.gathered, to, problem.items, at, stop << 32)
+            copy_tagged(work.gathered, to + LANES, problem.items, at + LANES, stop << 32)
+            at, to = at + SLACK, to + SLACK
+            if at >= end:
+                break
     work.state[0].effort += size
     return stop, size
 
@@ -45,19 +46,26 @@ def gather(problem: Problem, work: Workspace, node: Any, stop: int) -> tuple[int
 @inline
 def tally_listed(problem: Problem, work: Workspace, node: Any) -> None:
     """Count the items of the node's rows. Going backwards leaves each item's first row marked."""
-    n_seen, stop, rows, n_new = 0, node.n_rows, node.rows, node.n_rows - node.n_old
-    is_marking = node.n_old > 0 or len(problem.counts) > 0
-    while stop:
-        stop, size = gather(problem, work, node, stop)
-        for entry in work.gathered[:size]:
-            item, place = np.uint32(entry), entry >> 32
-            work.seen[np.uint64(n_seen)] = item
-            n_seen += work.tally[item] == 0
-            if is_marking:
-                work.tally[item] += 1 << 32 * (place >= n_new)
-                work.first[np.uint64(place >= n_new), item] = rows + place
+    n_items, n_new, n_seen = len(problem.owners), node.n_rows - node.n_old, 0
+    is_broad = 16 * node.n_rows > n_items  # then a scan of all items beats listing those seen
+    for kind, start, stop in ((OLD, n_new, node.n_rows), (NEW, 0, n_new)):
+        while stop > start:
+            stop, size = gather(problem, work, node, start, stop)
+            if is_broad:
+                for entry in work.gathered[:size]:
+                    work.tally[np.uint32(entry)] += 1 << 32 * kind
             else:
-                work.tally[item] += 1
+                for entry in work.gathered[:size]:
+                    work.seen[np.uint64(n_seen)] = np.uint32(entry)
+                    n_seen += work.tally[np.uint32(entry)] == 0
+                    work.tally[np.uint32(entry)] += 1 << 32 * kind
+            if kind == OLD or len(problem.counts):
+                rows = node.rows
+                for entry in work.gathered[:size]:
+                    work.first[np.uint64(kind), np.uint32(entry)] = rows + (entry >> 32)
+    if is_broad:
+        _offer_all(problem, work, node, n_items)
+        return
 
     n_kept = 0
     for seen in work.seen[:n_seen]:  # a pass without branches sheds the many rare items
@@ -89,16 +97,22 @@ def tally_packed(problem: Problem, work: Workspace, node: Any) -> None:
             for column in range(0, stride, LANES):
                 add_overlaps(work.tally, column, arena, line + column, word, 0)
     work.state[0].effort += (node.n_words + 1) * stride // LANES
+    _offer_all(problem, work, node, stride)
 
-    for start in range(0, stride, 64):
+
+@inline
+def _offer_all(problem: Problem, work: Workspace, node: Any, width: int) -> None:
+    """Scan and clear the tallies: by column for a packed node, and otherwise by item."""
+    for start in range(0, width, 64):
         kept = 0
-        for block in range(start, min(start + 64, stride), LANES):
+        for block in range(start, min(start + 64, width), LANES):
             kept |= lanes_reaching(work.tally, block, problem.min_rows) << (block - start)
         while kept:
             column = start + lowest_bit(kept)
             kept &= kept - 1
-            _offer(problem, work, node, arena[np.uint64(node.columns + column)], column)
-    for block in range(0, stride, LANES):
+            item = work.arena[np.uint64(node.columns + column)] if node.stride else column
+            _offer(problem, work, node, item, column)
+    for block in range(0, width, LANES):
         clear_lanes(work.tally, block)
 
 

@@ -29,7 +29,7 @@ from incmine.search.layout import (
 from incmine.search.project import drop_lost_rows, drop_new_rows, inherit, project
 from incmine.search.tally import tally_listed, tally_packed
 
-_NODE_EFFORT = 40
+_NODE_EFFORT = 130  # a unit of effort is about a nanosecond
 
 
 @lean_kernel
@@ -38,7 +38,7 @@ def walk(problem: Problem, work: Workspace, effort: int) -> int:
     state = work.state[0]
     if work.nodes[0].end == 0:
         _start(problem, work)
-    state.effort = 0
+    effort += state.effort
     while state.depth >= 0:
         if state.effort > effort:
             return PAUSED
