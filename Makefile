@@ -7,7 +7,7 @@ MOVIELENS ?=
 BIN := $(VENV)/bin
 DATA_FLAG := $(if $(DATA),--data "$(DATA)")
 
-.PHONY: demo test test-spark lint bench bench-all experiments clean-cache
+.PHONY: demo test test-spark lint bench bench-all experiments
 
 demo: $(VENV)/has-moa
 	$(BIN)/python examples/moa/demo.py
@@ -28,10 +28,6 @@ bench: $(VENV)/has-bench
 
 experiments: $(VENV)/has-plot $(VENV)/has-bench
 	$(BIN)/python -m experiments $(DATA_FLAG) $(if $(MOVIELENS),--movielens "$(MOVIELENS)")
-
-# numba does not notice a change in a function that a kernel in another file calls.
-clean-cache:
-	find python -name '*.nb[ci]' -delete
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

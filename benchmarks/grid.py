@@ -16,6 +16,7 @@ import tracemalloc
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
+from itertools import cycle
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,7 +28,7 @@ import incmine
 
 ROUNDS = 5
 _PLACES = random.Random(0)
-SECONDS_A_ROUND = 0.4  # of a rate; a round of IncMine always covers the whole stream
+SECONDS_A_ROUND = 0.4  # at least: our miners always cover the whole stream
 
 
 class Row(NamedTuple):
@@ -118,7 +119,7 @@ def pyfim_speed(row: Row, baskets: Sequence[Sequence[Any]]) -> Speed:
 
     def remine(algorithm: Any) -> int:
         deadline, n_slides = time.perf_counter() + SECONDS_A_ROUND, 0
-        for start in starts:
+        for start in cycle(starts):
             algorithm(baskets[start : start + row.window_length], target="c", supp=-least)
             n_slides += 1
             if time.perf_counter() > deadline:
@@ -139,6 +140,14 @@ def miner_speed(miner: Any, row: Row, stream: Any) -> Speed:
         return len(rest)
 
     return timed(job)
+
+
+def repeated(job: Callable[[], Speed]) -> Speed:
+    """The median of as many runs as fit a round: some streams last only milliseconds."""
+    deadline, speeds = time.perf_counter() + SECONDS_A_ROUND, [job()]
+    while time.perf_counter() < deadline:
+        speeds.append(job())
+    return sorted(speeds)[(len(speeds) - 1) // 2]
 
 
 def medians(jobs: Sequence[Callable[[], Speed]], rounds: int = ROUNDS) -> list[Speed]:
@@ -194,7 +203,8 @@ def _sliding(rows: list[Row], folder: Path | None) -> None:
             for make in (row.incmine, row.exact)
         ]
         peaks = [peak_mib(job) for job in [*jobs, *jobs]][2:]  # the first run compiles
-        base, *speeds = medians([partial(pyfim_speed, row, baskets), *jobs])
+        ours = [partial(repeated, job) for job in jobs]
+        base, *speeds = medians([partial(pyfim_speed, row, baskets), *ours])
         ratios[row.name] = [speed.rate / base.rate for speed in speeds]
         cells = [
             (f"{speed.rate:,.0f}", f"{ratio:.3g}×", f"{speed.cores:.1f}", f"{peak:.0f}")

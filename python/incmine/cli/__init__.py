@@ -1,5 +1,7 @@
 """The `incmine` command. Its modules import the engine only once a command runs."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -49,6 +51,9 @@ class _Commands(click.Group):
 @click.version_option(package_name="incmine")
 def main() -> None:
     """Frequent itemsets and association rules from files and streams."""
+    # Importing numba makes many objects that stay; searching them for cycles slows a small run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def say(message: str) -> None:
