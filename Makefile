@@ -12,8 +12,10 @@ DATA_FLAG := $(if $(DATA),--data "$(DATA)")
 demo: $(VENV)/has-moa
 	$(BIN)/python examples/moa/demo.py
 
+# The MOA tests start a JVM inside pytest, so they get a process of their own.
 test: $(VENV)/has-dev
-	$(BIN)/pytest --ignore tests/spark
+	$(BIN)/pytest --ignore tests/spark --ignore tests/moa
+	$(BIN)/pytest tests/moa
 
 test-spark: $(VENV)/has-dev $(VENV)/has-spark
 	$(BIN)/pytest tests/spark
@@ -22,9 +24,19 @@ lint: $(VENV)/has-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/python -m moa_tasks.jars
 
 bench: $(VENV)/has-bench
 	$(BIN)/python -m benchmarks.grid $(DATA_FLAG)
+
+bench-all: bench $(VENV)/has-dev $(VENV)/has-spark
+	$(BIN)/python -m benchmarks.interfaces $(DATA_FLAG)
+	$(BIN)/python -m benchmarks.moa $(DATA_FLAG)
+	$(BIN)/python -m benchmarks.transaction_miners $(DATA_FLAG) --rows "sparse 1" "sparse 4" "sparse 5"
+	$(BIN)/python -m benchmarks.change $(DATA_FLAG)
+	$(BIN)/python -m benchmarks.reading
+	$(BIN)/python -m benchmarks.features
+	$(BIN)/python -m benchmarks.spark
 
 experiments: $(VENV)/has-plot $(VENV)/has-bench
 	$(BIN)/python -m experiments $(DATA_FLAG) $(if $(MOVIELENS),--movielens "$(MOVIELENS)")

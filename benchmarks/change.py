@@ -41,8 +41,8 @@ def _adaptive_speed(row: Row, stream: Any) -> Speed:
 
 def _timed_speed(row: Row, stream: Any) -> Speed:
     """The same segments, cut by time."""
-    (batch,) = incmine.batches(stream)
-    batch = incmine.Batch(batch.offsets, batch.values, times=np.arange(len(batch)) * 10**6)
+    times = np.arange(len(stream)) * 10**6
+    batch = incmine.Batch(stream.offsets.to_numpy(), stream.values.to_numpy(), times=times)
     duration = f"{row.segment_length}s"
     miner = incmine.IncMine(row.support, window_size=row.window_size, segment_duration=duration)
     miner.learn_many(batch.slice(0, row.window_length + 1))

@@ -1,11 +1,13 @@
 """IncMine through stock MOA's LearnModel on a Zaki file, beside Python and MOA's own ceiling.
 
 Python learns Arrow data in memory. The ceiling is LearnModel on the same file with a learner that
-does nothing. Each way first runs once unmeasured, which leaves out start-up and compilation.
+does nothing. Each way ends with the model's text, and first runs once unmeasured, which leaves out
+start-up and compilation.
 
     python -m benchmarks.moa [--data FOLDER] [--rows "sparse 1" ...]
 """
 
+import gc
 import os
 import subprocess
 import tempfile
@@ -21,8 +23,8 @@ import moa_tasks
 from benchmarks.grid import GRID, Row, Speed, arguments, load, medians, print_head, print_row, timed
 from moa_tasks import jars
 
-SECONDS_A_RUN = 1.0
-MOST_PASSES = 30
+SECONDS_A_RUN = 2.0
+MOST_PASSES = 40
 
 # Runs the task on each line of its input, and answers with an empty line.
 IDLE_JAVA = """
@@ -38,7 +40,8 @@ public class Idle extends moa.classifiers.functions.NoChange {
         for (java.util.Scanner lines = new java.util.Scanner(System.in); lines.hasNextLine(); ) {
             moa.itemsets.Host host = new moa.itemsets.Host(lines.nextLine());
             host.endsWithin(0);
-            System.out.println(host.failure() == null ? "" : host.failure());
+            String text = host.failure() == null ? host.text() : null;
+            System.out.println(text != null ? "" : host.failure());
         }
     }
 }
@@ -77,7 +80,7 @@ def _rates(row: Row, data: Path | None, path: Path, in_java: Callable[[str], Non
         miner = row.incmine()
         for _ in range(n_passes):
             miner.learn_many(stream)
-        miner.result()
+        str(moa_tasks.Model(miner))
         return n_passes * len(stream)
 
     def in_moa(run: Callable[[str], object], learner: str, n_passes: int) -> int:
@@ -93,6 +96,7 @@ def _rates(row: Row, data: Path | None, path: Path, in_java: Callable[[str], Non
     ]
     for way in ways:
         way(2)
+    gc.freeze()  # as `incmine-moa` does; JPype would have Python search all the baskets
     start = time.perf_counter()
     in_python(1)
     n_passes = min(1 + int(SECONDS_A_RUN / (time.perf_counter() - start)), MOST_PASSES)

@@ -1,12 +1,24 @@
 """The `incmine-moa` command."""
 
+import gc
 import os
 import sys
+from importlib import import_module
+from types import ModuleType
 
 import click
 
 from moa_tasks import jars
 from moa_tasks.messages import as_command
+
+
+def _host() -> ModuleType:
+    """JPype has Python collect cycles whenever Java does, so what is imported is set aside."""
+    from moa_tasks import host
+
+    import_module("numba")
+    gc.freeze()
+    return host
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -19,9 +31,7 @@ def commands() -> None:
 def run(task: tuple[str, ...]) -> None:
     """Run a MOA task, such as "LearnModel -l IncMine -s (ZakiFileStream -f FILE)"."""
     with as_command():
-        from moa_tasks.host import run_in_moa
-
-        click.echo(run_in_moa(" ".join(task)))
+        click.echo(_host().run_in_moa(" ".join(task)))
 
 
 @commands.command()
@@ -31,9 +41,7 @@ def gui() -> None:
         if sys.platform == "darwin":  # there a window needs the main thread of its process
             java = jars.java_tool("java")
             os.execv(java, [java, "-cp", jars.classpath(), "moa.gui.GUI"])
-        from moa_tasks.host import show_gui
-
-        show_gui()
+        _host().show_gui()
 
 
 @commands.command()

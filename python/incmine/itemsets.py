@@ -1,9 +1,11 @@
 """A list of itemsets with their counts, held in arrays."""
 
+import gc
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -89,7 +91,8 @@ class Itemsets:
 
     def to_dict(self) -> dict[frozenset[Item], int]:
         itemsets = map(frozenset, item_tuples(self.rows, self.labels))
-        return dict(zip(itemsets, self.counts.tolist(), strict=True))
+        with many_objects():
+            return dict(zip(itemsets, self.counts.tolist(), strict=True))
 
     def to_arrow(self) -> "pa.Table":
         """Columns `items`, `count` and `support`. See `item_lists` for the type of the items."""
@@ -108,16 +111,27 @@ def data_frame(found: "Itemsets | Rules", columns: dict[str, Rows | Array]) -> "
     """A frame in which rows of items are frozensets."""
     import pandas as pd
 
-    frame = pd.DataFrame(
-        {
-            name: pd.Series(map(frozenset, item_tuples(column, found.labels)), dtype=object)
-            if isinstance(column, Rows)
-            else column
-            for name, column in columns.items()
-        }
-    )
+    def column(values: Rows | Array) -> Any:
+        if not isinstance(values, Rows):
+            return values
+        return pd.Series(map(frozenset, item_tuples(values, found.labels)), dtype=object)
+
+    with many_objects():
+        frame = pd.DataFrame({name: column(values) for name, values in columns.items()})
     frame.attrs = {"n_transactions": found.n_transactions, "is_exact": found.is_exact}
     return frame
+
+
+@contextmanager
+def many_objects() -> Iterator[None]:
+    """Pause the cycle collector, which would take most of the time to make a million sets."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def item_tuples(rows: Rows, labels: Array) -> Iterator[tuple[Item, ...]]:

@@ -133,11 +133,11 @@ def falling_order(counts: Array) -> Array:
         starts = np.zeros(min(largest >> shift, 2047) + 2, np.int64)
         for count in counts:
             starts[((largest - count) >> shift & 2047) + 1] += 1
-        for digit in range(1, len(starts)):
-            starts[digit] += starts[digit - 1]
-        for i in order:
-            digit = (largest - counts[i]) >> shift & 2047
-            spare[starts[digit]] = i
+        for at in range(1, len(starts)):
+            starts[at] += starts[at - 1]
+        for entry in order:
+            digit = (largest - counts[entry]) >> shift & 2047
+            spare[starts[digit]] = entry
             starts[digit] += 1
         order, spare = spare, order
         shift += 11

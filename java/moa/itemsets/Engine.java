@@ -20,7 +20,7 @@ public final class Engine implements Serializable {
     // A chunk is one segment, or as many as keep Python busy this long: a call costs about as much
     // as an easy segment does, while a pause or a preview must wait for the chunk in hand.
     private static final double CHUNK_SECONDS = 0.02;
-    private static final int MOST_VALUES = 1 << 18;
+    private static final int MOST_VALUES = 1 << 20;
 
     private final String miner;
     private final String options;

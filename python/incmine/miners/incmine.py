@@ -10,7 +10,7 @@ import numpy as np
 
 from incmine.batch import Batch, Item
 from incmine.errors import ParameterError
-from incmine.itemsets import item_tuples
+from incmine.itemsets import item_tuples, many_objects
 from incmine.jit import Array
 from incmine.miners.exact import ExactMiner
 from incmine.miners.segmented import SegmentMiner
@@ -102,7 +102,8 @@ class IncMine(SegmentMiner[Table]):
         rows, order = sort_rows(rows, table.semi_fcis.counts[sources])
         padding = [0] * (self.window_size - len(table.sizes))
         vectors = (tuple(vector + padding) for vector in table.vectors[sources[order]].tolist())
-        return dict(zip(map(frozenset, item_tuples(rows, labels)), vectors, strict=True))
+        with many_objects():
+            return dict(zip(map(frozenset, item_tuples(rows, labels)), vectors, strict=True))
 
     def summarise(self, segment: Any) -> Result:
         """What `learn_summary` needs of one segment: its closed itemsets at minsup(1).

@@ -59,6 +59,8 @@ def search(
 ) -> Found:
     """Solve the `Problem` with these fields."""
     n_new = rows.n_rows - len(history.needs)
+    budget = budget._replace(held=budget.held + rows.nbytes + 4 * len(rows.items))  # with ranks
+    budget.check(4 * len(rows.items))
     offsets, ranks, items, longest = _rank(rows.offsets, *number(rows.items), n_new, min_rows)
     if not len(items):
         return Found(NO_ROWS, *[NO_ROWS.items] * 3)
@@ -148,8 +150,8 @@ def _append(
         entry, at = found[row], np.uint64(start + row)
         ends[at + np.uint64(1)] = first + entry.end
         columns[0, at], columns[1, at], columns[2, at] = entry.count, entry.new, entry.old
-    for at in range(ends[start + len(found)] - first):
-        keys[np.uint64(first + at)] = items[ranks[at]]
+    for i in range(ends[start + len(found)] - first):
+        keys[np.uint64(first + i)] = items[ranks[i]]
 
 
 @cache
@@ -168,12 +170,15 @@ class _Team:
 
     def __init__(self, problem: Problem, longest: int, budget: Budget) -> None:
         self.problem, self.longest, self.budget = problem, longest, budget
-        self.workspaces: dict[int, Workspace] = {}
+        self.workspaces = {1: new_workspace(problem, longest, 1)}
         self.has_failed = False
 
     def run(self) -> list[Workspace]:
+        each = sum(array.nbytes for array in self.workspaces[1][:-2])  # the output is still empty
+        self.budget.check(each)
         if _Team.expects_long or not self._burst(1, SOLO_EFFORT):
-            helpers = [_pool().submit(self._finish, n) for n in range(2, N_THREADS + 1)]
+            n_threads = min(N_THREADS, (self.budget.limit - self.budget.held) // (2 * each))
+            helpers = [_pool().submit(self._finish, n) for n in range(2, n_threads + 1)]
             try:
                 self._finish(1)
                 for helper in helpers:
