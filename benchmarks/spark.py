@@ -26,7 +26,7 @@ from incmine.spark import mine_by_key, mine_heavy_stream
 N_FILES, ROWS_A_FILE = 2, 2_000_000
 N_ROWS = N_FILES * ROWS_A_FILE
 SUPPORT = 0.01
-KEYED, HEAVY = (SUPPORT, 0.5, 1000, 10), (SUPPORT, 0.5, 100_000, 10)
+KEYED, HEAVY = (SUPPORT, 0.5, 1000, 10), (SUPPORT, 0.5, 50_000, 4)
 
 
 def write_input(folder: Path) -> pa.Array:
@@ -94,14 +94,14 @@ def local_rate(settings: tuple[float, float, int, int], baskets: pa.Array) -> st
 
 
 def fpgrowth_rate(spark: SparkSession, folder: Path, length: int, size: int) -> str:
-    rows = spark.read.parquet(str(folder / "all"))
-    rows = rows.where(rows["seq"] < (size + 3) * length).repartition(2).cache()
-    for slide in range(4):
+    rows, n_slides = spark.read.parquet(str(folder / "all")), 3 if length < 10_000 else 1
+    rows = rows.where(rows["seq"] < (size + n_slides) * length).repartition(2).cache()
+    for slide in range(n_slides + 1):
         if slide == 1:
             began = time.perf_counter()
         window = rows.where(rows["seq"].between(slide * length, (slide + size) * length - 1))
         FPGrowth(itemsCol="basket", minSupport=SUPPORT).fit(window).freqItemsets.count()
-    rate = 3 * length / (time.perf_counter() - began)
+    rate = n_slides * length / (time.perf_counter() - began)
     rows.unpersist()
     return f"{rate:,.0f}"
 

@@ -34,7 +34,7 @@ def parallel_slides(
     _check(miner)
     if frame.isStreaming:
         raise InputError("parallel_slides needs a DataFrame that ends; use mine_heavy_stream")
-    return _slides(miner, frame.select(*transactions(frame, items, order, False)))
+    return _slides(miner, frame.select(*transactions(frame, items, order, False)), frame.count())
 
 
 def mine_heavy_stream(
@@ -104,10 +104,10 @@ class _Fold:
         if batch != notes["batch"] + 1:
             raise CheckpointError(f"{self.saved} does not belong to Spark's checkpoint beside it")
         with ExitStack() as stack:
-            stack.callback(rows.persist().unpersist)
             is_late = rows["_order"] < notes["reached"]
-            summary = functions.min("_order"), functions.max("_order"), functions.count_if(is_late)
-            first, last, n_late = rows.agg(*summary).collect()[0]
+            ends = functions.min("_order"), functions.max("_order")
+            sizes = functions.count_if(is_late), functions.count_if(~is_late)
+            first, last, n_late, n_rows = rows.agg(*ends, *sizes).collect()[0]
             if n_late and not self.drop_late:
                 raise late_error(first, notes["reached"])
             reached = notes["reached"] if last is None else max(last, notes["reached"])
@@ -117,16 +117,15 @@ class _Fold:
             remove_drafts(path)
             file = stack.enter_context(replacing(path))
             writer = stack.enter_context(pq.ParquetWriter(file, self.slide_rows.schema))
-            for result in _slides(miner, rows.where(~is_late)):
+            for result in _slides(miner, rows.where(~is_late), n_rows):
                 writer.write_table(self.slide_rows(result, notes["n_dropped"]))
         miner.save(self.saved, notes)
 
 
-def _slides(miner: IncMine, rows: "DataFrame") -> Iterator[Result]:
+def _slides(miner: IncMine, rows: "DataFrame", n_rows: int) -> Iterator[Result]:
     from pyspark.sql import functions
 
     spark, length = rows.sparkSession, miner.segment_length or 1
-    n_rows = rows.count()
     n_parts = max(
         spark.sparkContext.defaultParallelism, n_rows // max(ROWS_A_PARTITION, 8 * length)
     )
