@@ -31,7 +31,7 @@ def moa_jar() -> Path:
     spec = find_spec("capymoa")  # importing it would start a JVM
     if spec and spec.origin and (jar := Path(spec.origin).parent / "jar" / "moa.jar").is_file():
         return jar
-    raise MoaError("MOA is not installed. Run `pip install 'incmine[moa]'`, or set MOA_JAR")
+    raise MoaError("MOA is not installed. Run `pip install capymoa`, or set MOA_JAR")
 
 
 def java_tool(name: str) -> str:

@@ -97,7 +97,7 @@ def test_moa_refuses_in_one_line(task, message, tmp_path):
         ({"MOA_JAR": "nowhere.jar"}, "MOA_JAR is nowhere.jar"),
         ({"PATH": "", "JAVA_HOME": ""}, "no `java` on the PATH. Install a JDK"),
         ({"PATH": "", "JAVA_HOME": "", "XDG_CACHE_HOME": "cache"}, "no `javac` on the PATH"),
-        ({"MOA_JAR": "", "PYTHONPATH": "."}, "pip install 'incmine[moa]'"),
+        ({"MOA_JAR": "", "PYTHONPATH": "."}, "pip install capymoa"),
     ],
 )
 def test_the_launcher_fails_with_one_line(env, message, tmp_path):

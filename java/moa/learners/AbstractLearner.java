@@ -114,7 +114,8 @@ public abstract class AbstractLearner extends AbstractClassifier implements Item
         text = null;
         table = null;
         try {
-            if (isFull) {
+            // A cancelled task feeds a few more instances, and each would start the mining again.
+            if (isFull && (monitor == null || !monitor.isCancelled())) {
                 engine.handOver(monitor);
             }
         } catch (CancellationException cancelled) {

@@ -34,7 +34,7 @@ _NO_HISTORY = History(NO_ROWS.items, NO_ROWS.items, np.zeros((0, 0), np.int32), 
 
 # glibc hands freed memory back to the system beyond twice the largest block that it has seen
 # freed. Without this block, which is never touched, every slide would fault its pages in anew.
-np.empty(30 * 2**20, np.uint8)
+np.empty(6 * 2**20, np.uint8)
 
 
 class Found(NamedTuple):
@@ -176,6 +176,7 @@ class _Team:
     def run(self) -> list[Workspace]:
         each = sum(array.nbytes for array in self.workspaces[1][:-2])  # the output is still empty
         self.budget.check(each)
+        poll_cancel()
         if _Team.expects_long or not self._burst(1, SOLO_EFFORT):
             n_threads = min(N_THREADS, (self.budget.limit - self.budget.held) // (2 * each))
             helpers = [_pool().submit(self._finish, n) for n in range(2, n_threads + 1)]
