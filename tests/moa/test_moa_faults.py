@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from statistics import median
 
 import jpype
 import pytest
@@ -148,12 +149,10 @@ def test_fifty_tasks_leave_the_child_flat(plain_java):
         return int(pages) * os.sysconf("SC_PAGESIZE") / 2**20
 
     task = "LearnModel -m 20000 -l (ExactMiner -w 20) -s (generators.QuestGenerator -t 20)"
-    for _ in range(20):
-        plain_java(task)
-    before = resident_mib()
-    for _ in range(50):
-        plain_java(task)
-    assert resident_mib() - before < 40  # fifty of these models are 160 MiB
+    sizes = [plain_java(task) and resident_mib() for _ in range(90)]
+    # Medians, since models are freed in bunches, whenever Java collects them.
+    before, after = median(sizes[20:40]), median(sizes[70:90])
+    assert after - before < 40  # fifty of these models are 160 MiB
 
 
 @needs_proc
