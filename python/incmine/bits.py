@@ -18,7 +18,9 @@ _WORD = ir.IntType(64)
 _VECTOR = ir.VectorType(_WORD, LANES)
 
 
-def _operation(returns: Any) -> Callable[[Callable[..., Any]], Any]:
+def _operation(
+    returns: Any, dtypes: tuple[Any, ...] = (types.int64,)
+) -> Callable[[Callable[..., Any]], Any]:
     """Make an intrinsic of `emit(builder, *arguments)`: arrays as pointers, numbers as words."""
 
     def decorate(emit: Callable[..., Any]) -> Any:
@@ -33,6 +35,11 @@ def _operation(returns: Any) -> Callable[[Callable[..., Any]], Any]:
             return emit(builder, *arguments) or context.get_dummy_value()
 
         def resolve(_: Any, *arguments: Any) -> Any:
+            for kind in arguments:
+                if isinstance(kind, types.Array) and (
+                    kind.layout != "C" or kind.dtype not in dtypes
+                ):
+                    return None  # a typing error, where the lanes would be misread
             return returns(types.StarArgTuple.from_types(arguments)), generate
 
         return intrinsic(resolve)
@@ -117,6 +124,12 @@ def lanes_reaching(builder: Any, values: Any, at: Any, least: Any) -> Any:
 
 
 @_operation(types.void)
+def copy_lanes(builder: Any, target: Any, to: Any, source: Any, at: Any) -> None:
+    """In each lane: `target[to] = source[at]`."""
+    builder.store(_load(builder, source, at), _lanes(builder, target, to), align=8)
+
+
+@_operation(types.void, (types.int64, types.uint32))
 def copy_tagged(builder: Any, target: Any, to: Any, source: Any, at: Any, tag: Any) -> None:
     """In each lane: `target[to] = tag | source[at]`, from a source of uint32."""
     narrow = ir.VectorType(ir.IntType(32), LANES).as_pointer()

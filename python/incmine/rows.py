@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from incmine.bits import lowest_bit
-from incmine.jit import Array, inline, kernel
+from incmine.bits import LANES, copy_lanes, lowest_bit
+from incmine.jit import Array, inline, kernel, lean_kernel
 from incmine.limits import aside
 
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
@@ -43,7 +43,7 @@ class Rows(NamedTuple):
         return Rows(offsets_of(is_kept)[self.offsets], self.items[is_kept])
 
     def take(self, rows: Array) -> "Rows":
-        return Rows(*_take(self.offsets, self.items, rows))
+        return append_taken(NO_ROWS, self, rows)
 
 
 NO_ROWS = Rows(np.zeros(1, np.int64), np.zeros(0, np.int64))
@@ -72,18 +72,42 @@ def side_by_side(left: Rows, right: Rows) -> Rows:
     return Rows(left.offsets + right.offsets, concat((left, right)).take(in_turn).items)
 
 
+def append_taken(first: Rows, source: Rows, rows: Array) -> Rows:
+    """`first`, then these rows of `source`.
+
+    numpy makes the items' array, since it asks for huge pages and numba does not.
+    """
+    offsets = _taken_offsets(first.offsets, source.offsets, rows)
+    items = np.empty(offsets[-1], np.int64)
+    _copy_taken(first.items, *source, rows, items)
+    return Rows(offsets, items)
+
+
 @kernel
-def _take(offsets: Array, items: Array, rows: Array) -> tuple[Array, Array]:
-    ends = np.zeros(len(rows) + 1, np.int64)
-    for i, row in enumerate(rows):
-        ends[i + 1] = ends[i] + offsets[row + 1] - offsets[row]
-    taken = np.empty(ends[-1], np.int64)
-    at = 0
+def _taken_offsets(first: Array, offsets: Array, rows: Array) -> Array:
+    ends = np.empty(len(first) + len(rows), np.int64)
+    for at, end in enumerate(first):
+        ends[at] = end
+    for at, row in enumerate(rows, len(first)):
+        end += offsets[row + 1] - offsets[row]
+        ends[at] = end
+    return ends
+
+
+@lean_kernel
+def _copy_taken(first: Array, offsets: Array, items: Array, rows: Array, taken: Array) -> None:
+    for at, item in enumerate(first):
+        taken[at] = item
+    at = len(first)
     for row in rows:
-        for source in range(offsets[row], offsets[row + 1]):
-            taken[np.uint64(at)] = items[np.uint64(source)]
-            at += 1
-    return ends, taken
+        start, length = offsets[row], offsets[row + 1] - offsets[row]
+        # Most rows are short: a copy of fixed length spares the branches that they mispredict.
+        if length <= LANES and start + LANES <= len(items) and at + LANES <= len(taken):
+            copy_lanes(taken, at, items, start)
+        else:
+            for i in range(length):
+                taken[np.uint64(at + i)] = items[np.uint64(start + i)]
+        at += length
 
 
 @kernel

@@ -11,7 +11,7 @@ import numpy as np
 
 from incmine.jit import Array
 from incmine.limits import Budget
-from incmine.rows import NO_ROWS, Rows, concat, falling_order
+from incmine.rows import NO_ROWS, Rows, append_taken, concat, falling_order
 from incmine.search.history import new_vectors, order_history
 from incmine.search.layout import ALL, FALLING, MAXIMAL, History
 from incmine.search.run import Found, search
@@ -64,7 +64,7 @@ def merge(
     else:
         new, counts, min_rows, most = segment, NO_ROWS.items, int(minsup[0]), segment.n_rows
     history = History(*order_history(vectors, minsup, most), vectors, minsup)
-    rows = concat((new, table.take(history.sources)))
+    rows = append_taken(new, table, history.sources)
     found = search(
         rows, budget, min_rows=min_rows, max_length=max_length, counts=counts, history=history
     )
