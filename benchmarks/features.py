@@ -11,7 +11,7 @@ import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ import incmine
 from benchmarks.grid import print_head, print_row
 from incmine.checkpoint import transaction_hashes
 from incmine.writers import WRITERS
+from moa_tasks import LearnEvaluateModel
 
 Job = Callable[[], Any]
 SCALES = (1, 20, 200)
@@ -101,6 +102,14 @@ def features(k: int) -> Iterator[tuple[str, str, Callable[[], Job]]]:
             lambda m=kind: sliding(lambda: m(0.01, adaptive=True), quest(n)),
         )
         yield f"{name}, save and load", f"a window of {n:,}", lambda m=kind: storing(m, n)
+    for name in "IMCFI", "NewMoment", "Moment", "CloStream", "Claim":
+        make = partial(getattr(incmine, name), 0.02, 200 if name == "CloStream" else 2000)
+        yield name, f"{n // 10:,} transactions", lambda m=make: sliding(m, quest(n // 10))
+    yield (
+        "Evaluator",
+        size,
+        lambda: lambda: LearnEvaluateModel(incmine.IncMine(0.01), quest(n)).run(),
+    )
     yield "Change tracking", size, lambda: lambda: deque(incmine.changes(slides(n)), 0)
     yield "Report", size, lambda: lambda: incmine.report(slides(n)).to_bytes()
     yield "Checkpoint digest", size, lambda: lambda: list(map(transaction_hashes, quest(n)))
