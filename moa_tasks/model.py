@@ -15,10 +15,6 @@ Table = list[tuple[Sequence[Item], Sequence[int]]]
 _NEEDS_QUOTES = re.compile(r'^$|^\s|\s$|^-?\d+$|[,\[\]"\x00-\x1f\x85\u2028\u2029]')
 
 
-def item_order(item: Item) -> tuple[bool, Item]:
-    return isinstance(item, str), item
-
-
 @lru_cache(maxsize=2**14)
 def _show_item(item: Item) -> str:
     if isinstance(item, str) and _NEEDS_QUOTES.search(item):
@@ -45,7 +41,7 @@ class Model(NamedTuple):
         """IncMine's semi-FCIs with their counts by segment; else the frequent closed itemsets."""
         if isinstance(self.miner, incmine.IncMine):
             semi_fcis = self.miner.semi_fcis().items()
-            return [(sorted(items, key=item_order), counts) for items, counts in semi_fcis]
+            return [(sorted(items, key=incmine.item_order), counts) for items, counts in semi_fcis]
         return [(itemset.items, (itemset.count,)) for itemset in self.miner.result().closed()]
 
     def __str__(self) -> str:

@@ -14,7 +14,7 @@ import incmine
 from moa_tasks.curve import java_double
 from moa_tasks.evaluation import Evaluation
 from moa_tasks.learners import new_miner, segment_length
-from moa_tasks.model import Item, Model, item_order, show_row
+from moa_tasks.model import Item, Model, show_row
 from moa_tasks.options import Values
 from moa_tasks.streams import open_stream
 
@@ -166,9 +166,8 @@ def frequent(stored: list[tuple[str, int]], min_support: float, n_transactions: 
             if items and items not in counts:
                 counts[items] = count
                 pending += (items[:at] + items[at + 1 :] for at in range(len(items)))
-    ordered = sorted(
-        counts, key=lambda items: (-counts[items], len(items), [*map(item_order, items)])
-    )
+    order = incmine.item_order
+    ordered = sorted(counts, key=lambda items: (-counts[items], len(items), [*map(order, items)]))
     return "\n".join(_line(items, [counts[items]]) for items in ordered)
 
 

@@ -28,6 +28,7 @@ _MODULES = {
     "follow": "change",
     "from_bytes": "miners.base",
     "generate": "generator",
+    "item_order": "batch",
     "load": "miners.base",
     "mine": "miners.exact",
     "read_transactions": "readers.reader",

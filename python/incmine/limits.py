@@ -23,9 +23,11 @@ class Budget(NamedTuple):
 
     def check(self, nbytes: int) -> None:
         if self.held + nbytes > self.limit:
+            mib = self.limit / 2**20
+            size = f"{mib:,.0f} MiB" if mib >= 1 else f"{self.limit:,} bytes"
             raise MemoryLimitError(
-                f"the memory limit of {self.limit / 2**20:,.4g} MiB is too small at a count "
-                f"threshold of {self.min_count:,}. {self.advice}, or raise the memory limit "
+                f"the memory limit of {size} is too small at a count threshold of "
+                f"{self.min_count:,}. {self.advice}, or raise the memory limit "
                 "(memory_limit, --memory-limit)."
             )
 

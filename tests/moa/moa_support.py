@@ -66,8 +66,9 @@ class PlainJava:
         return self.receive()
 
     def children(self):
-        lists = Path(f"/proc/{self.process.pid}/task").glob("*/children")
-        return [int(pid) for path in lists for pid in path.read_text().split()]
+        """By their parent: a thread's list of children misses one while that thread ends."""
+        pids = [int(path.name) for path in Path("/proc").glob("[0-9]*")]
+        return [pid for pid in pids if _status(pid)[1:2] == [str(self.process.pid)]]
 
     def close(self):
         self.process.kill()
@@ -78,11 +79,16 @@ def mirror(task):
     return str(moa_tasks.parse_task(task).run())
 
 
+def _status(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    except (FileNotFoundError, ProcessLookupError):
+        return []
+
+
 def stat(pid):
     """The state of a process and its CPU seconds; 'Z' once it has ended."""
-    try:
-        fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    except (FileNotFoundError, ProcessLookupError):
+    if not (fields := _status(pid)):
         return "Z", 0
     return fields[0], (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
