@@ -4,11 +4,12 @@ import json
 from collections.abc import Iterable
 from functools import lru_cache
 from html import escape
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from incmine.batch import Item
     from incmine.itemsets import Itemsets
+    from incmine.result import Result
     from incmine.rules import Rules
 
 NOTEBOOK_ROWS = 30
@@ -27,6 +28,14 @@ def _quoted(item: "Item") -> str:
         return json.dumps(item)
     is_plain = item and item == item.strip() and not item.lstrip("-").isdigit()
     return item if is_plain and not {",", '"'} & set(item) else json.dumps(item, ensure_ascii=False)
+
+
+def covered_fields(result: "Result") -> dict[str, Any]:
+    """What a slide covers, as the fields of an exported row."""
+    fields: dict[str, Any] = {"start": result.start, "stop": result.stop}
+    if result.period:
+        fields["period_start"], fields["period_end"] = (t.isoformat() for t in result.period)
+    return fields
 
 
 def html_table(found: "Itemsets | Rules", n_rows: int = NOTEBOOK_ROWS) -> str:

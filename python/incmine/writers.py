@@ -7,6 +7,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from incmine.display import covered_fields
 from incmine.errors import InputError
 from incmine.itemsets import Itemsets
 from incmine.jit import Array
@@ -38,11 +39,7 @@ class Writer:
 
     def _about(self, result: Result) -> dict[str, Any]:
         """The fields that are the same in every row of a result."""
-        covers: dict[str, Any] = (
-            {"start": result.start, "stop": result.stop} if self.every_slide else {}
-        )
-        if self.every_slide and result.period:
-            covers["period_start"], covers["period_end"] = (t.isoformat() for t in result.period)
+        covers = covered_fields(result) if self.every_slide else {}
         return {"exact": result.is_exact, **covers}
 
 

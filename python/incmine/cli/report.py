@@ -13,7 +13,7 @@ from incmine.cli import output, refuse_overwriting, say
 from incmine.cli.mining import Mining, Share, mining_options
 from incmine.cli.progress import with_progress
 from incmine.cli.reading import Reading, reading_options
-from incmine.display import item_text
+from incmine.display import covered_fields, item_text
 
 if TYPE_CHECKING:
     from incmine.batch import Item
@@ -154,10 +154,7 @@ def _table(changes: "Iterable[Change]", followed: "Iterable[list[Item]]") -> Ite
 def _json_lines(changes: "Iterable[Change]", followed: "Iterable[list[Item]]") -> Iterator[str]:
     for change in changes:
         result = change.result
-        line: dict[str, Any] = {"start": result.start, "stop": result.stop}
-        if result.period:
-            line["period_start"], line["period_end"] = (t.isoformat() for t in result.period)
-        line |= {
+        line = covered_fields(result) | {
             "exact": result.is_exact,
             "n_itemsets": len(change.itemsets),
             "add_rate": change.add_rate,
