@@ -92,6 +92,14 @@ def test_what_does_not_fit_is_refused_and_nothing_changes():
     assert Path("state").read_bytes() == saved
 
 
+def test_other_reading_flags_do_not_make_a_known_file_new():
+    Path("a.dat").write_text(day(1))
+    resume("a.dat")
+    run = mine(f"a.dat {FLAGS} --checkpoint state --exclude 3")
+    assert run.exit_code == 1 and "reading flags" in run.stderr
+    assert incmine.load("state").n_seen == 130
+
+
 def test_a_rerun_keeps_the_file_of_every_slide():
     Path("a.dat").write_text(day(1))
     resume("a.dat --every-slide -o slides")

@@ -30,14 +30,15 @@ class Input:
     """The transactions learnt so far from some files."""
 
     names: list[str]
+    options: str = ""  # how they were read
     count: int = 0
     head: int = 0  # the CRC-32 of the hashes of the first HEAD transactions
     digest: int = 0  # and of them all
     is_finished: bool = False
 
     def is_replaced_by(self, other: "Input") -> bool:
-        """Whether `other` is today's file under yesterday's name, rather than this one edited."""
-        return self.is_finished and other.head != self.head
+        """Whether `other` is new content under this name, not this one edited or read anew."""
+        return self.is_finished and other.options == self.options and other.head != self.head
 
     def extend(self, hashes: Array) -> None:
         self.head = zlib.crc32(hashes[: max(HEAD - self.count, 0)].tobytes(), self.head)
@@ -114,10 +115,12 @@ class Checkpoint:
         if isinstance(notes, dict):
             self.inputs = [Input(**fields) for fields in notes.get("inputs", [])]
 
-    def new_batches(self, reader: Iterable[Batch], paths: Iterable[str]) -> Iterator[Batch]:
+    def new_batches(
+        self, reader: Iterable[Batch], paths: Iterable[str], options: str
+    ) -> Iterator[Batch]:
         """What the miner has not learnt from these files. Standard input is always new."""
         names = [Path(path).name for path in paths]
-        n_known = 0 if "-" in names else self._recognise(reader, names)
+        n_known = 0 if "-" in names else self._recognise(reader, names, options)
         for known in self.inputs[-1:]:
             if not known.is_finished and known is not self._current:
                 self.say(f"{self.path}: {', '.join(known.names)} was not read to its end")
@@ -134,13 +137,13 @@ class Checkpoint:
             self._account()
         self._current.is_finished = True
 
-    def _recognise(self, reader: Iterable[Batch], names: list[str]) -> int:
+    def _recognise(self, reader: Iterable[Batch], names: list[str], options: str) -> int:
         """Find the inputs with which these files begin, and how many transactions they make."""
         n_known, unread = 0, _Unread(iter(reader))
-        self._current = Input(names)
+        self._current = Input(names, options)
         related = [known for known in self.inputs if not set(known.names).isdisjoint(names)]
         for known in related:
-            read = Input(known.names)
+            read = Input(known.names, options)
             if names[: len(known.names)] == known.names:
                 for batch in unread.draw(known.count):
                     read.extend(transaction_hashes(batch))
@@ -152,8 +155,8 @@ class Checkpoint:
             else:
                 raise CheckpointError(
                     f"{self.path} has {known.count:,} transactions from {', '.join(known.names)}, "
-                    "and this input does not begin with them; give those files as they were, give "
-                    "only files with other names, or use another checkpoint file"
+                    "and this input does not begin with them; give those files and reading flags "
+                    "as they were, give only files with other names, or use another checkpoint file"
                 )
         if n_known:
             self._current.names += names

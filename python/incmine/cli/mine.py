@@ -137,7 +137,8 @@ def mine(
     source: Iterable[Batch] = reader
     saved = Checkpoint(checkpoint, miner, say) if checkpoint else None
     if saved:
-        miner, source = saved.miner, saved.new_batches(reader, reading.paths)
+        options = repr(sorted(reading.options.items()))
+        miner, source = saved.miner, saved.new_batches(reader, reading.paths, options)
     source, n_seen = (
         with_progress(reader, source, show_bar=not every_slide or bool(path)),
         miner.n_seen,
