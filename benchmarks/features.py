@@ -18,8 +18,8 @@ import numpy as np
 
 import incmine
 from benchmarks.grid import print_head, print_row
-from incmine.checkpoint import transaction_hashes
-from incmine.writers import WRITERS
+from incmine.miners.checkpoint import transaction_hashes
+from incmine.output.writers import WRITERS
 from moa_tasks import LearnEvaluateModel
 
 Job = Callable[[], Any]

@@ -20,7 +20,7 @@ import pyarrow.parquet
 
 import incmine
 from benchmarks.grid import print_head, print_row
-from incmine.sources import batches
+from incmine.sources.inputs import batches
 
 Baskets = list[list[int]]
 N_ONE_HOT = 100  # columns; items are folded into them

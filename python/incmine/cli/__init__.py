@@ -12,9 +12,9 @@ from typing import BinaryIO
 
 import click
 
+from incmine.base.errors import IncMineError
+from incmine.base.files import replacing
 from incmine.cli.interrupts import INTERRUPTED, prompt_interrupts
-from incmine.errors import IncMineError
-from incmine.files import replacing
 
 COMMANDS = ("mine", "report", "generate")
 

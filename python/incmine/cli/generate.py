@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import click
 
 import incmine
+from incmine.base.errors import InputError, ParameterError
 from incmine.cli import output, say
 from incmine.cli.mining import Share, flag_of
-from incmine.errors import InputError, ParameterError
 
 if TYPE_CHECKING:
-    from incmine.batch import Batch
+    from incmine.data.batch import Batch
 
 DEFAULT_TRANSACTIONS = 100_000
 _PARAMETERS: dict[str, tuple[click.ParamType, str]] = {

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from incmine.files import open_drafts
+from incmine.base.files import open_drafts
 
 INTERRUPTED = 130
 _PATIENCE = 0.5  # seconds

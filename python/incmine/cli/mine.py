@@ -10,19 +10,19 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from incmine.base.errors import InputError, MemoryLimitError
+from incmine.base.parameters import share
 from incmine.cli import output, refuse_overwriting, say
 from incmine.cli.mining import Mining, Share, mining_options
 from incmine.cli.progress import with_progress
 from incmine.cli.reading import Reading, reading_options
-from incmine.errors import InputError, MemoryLimitError
-from incmine.parameters import share
 
 if TYPE_CHECKING:
-    from incmine.batch import Batch, Item
-    from incmine.checkpoint import Checkpoint
+    from incmine.data.batch import Batch, Item
     from incmine.miners.base import Miner
-    from incmine.result import Result
-    from incmine.writers import Found
+    from incmine.miners.checkpoint import Checkpoint
+    from incmine.output.writers import Found
+    from incmine.results.result import Result
 
 FORMATS = ("table", "jsonl", "csv", "spmf", "parquet")
 SHOWN = ("closed", "frequent", "maximal", "rules")
@@ -126,8 +126,8 @@ def mine(
     if to == "parquet" and not path and sys.stdout.isatty():
         raise click.UsageError("Parquet is not text: give -o FILE")
 
-    from incmine.checkpoint import Checkpoint
-    from incmine.writers import WRITERS
+    from incmine.miners.checkpoint import Checkpoint
+    from incmine.output.writers import WRITERS
 
     if mining.asks_for_window or every_slide or checkpoint or "-" in reading.paths:
         miner = mining.miner(reading)

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from incmine.base.errors import ParameterError
+from incmine.base.parameters import MAX_COUNT, whole
 from incmine.cli.reading import Reading
-from incmine.errors import ParameterError
 from incmine.miners import MINERS, miner_class
-from incmine.parameters import MAX_COUNT, whole
 
 if TYPE_CHECKING:
     from incmine.miners.base import Miner
-    from incmine.readers.reader import Reader
+    from incmine.sources.readers.reader import Reader
 
 
 class Share(click.ParamType):

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from incmine.cli import say
 
 if TYPE_CHECKING:
-    from incmine.batch import Batch
-    from incmine.readers.reader import Reader
+    from incmine.data.batch import Batch
+    from incmine.sources.readers.reader import Reader
 
 
 def with_progress(reader: "Reader", source: "Iterable[Batch]", show_bar: bool) -> "Iterator[Batch]":

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import incmine
-from incmine.readers.options import DATE_ORDERS, FORMATS
+from incmine.sources.readers.options import DATE_ORDERS, FORMATS
 
 if TYPE_CHECKING:
-    from incmine.readers.reader import Reader
+    from incmine.sources.readers.reader import Reader
 
 _COLUMNS: dict[str, Any] = {"multiple": True, "metavar": "COLUMN"}
 _FLAGS: dict[str, dict[str, Any]] = {

@@ -13,12 +13,12 @@ from incmine.cli import output, refuse_overwriting, say
 from incmine.cli.mining import Mining, Share, mining_options
 from incmine.cli.progress import with_progress
 from incmine.cli.reading import Reading, reading_options
-from incmine.display import covered_fields, item_text
+from incmine.results.display import covered_fields, item_text
 
 if TYPE_CHECKING:
-    from incmine.batch import Item
-    from incmine.change import Change
-    from incmine.result import Result
+    from incmine.change.tracking import Change
+    from incmine.data.batch import Item
+    from incmine.results.result import Result
 
 _ITEM = re.compile(r'\s*("(?:[^"\\]|\\.)*"|[^,]*?)\s*(?:,|$)')
 
@@ -131,7 +131,7 @@ def report(
 
 
 def _table(changes: "Iterable[Change]", followed: "Iterable[list[Item]]") -> Iterator[str]:
-    from incmine.clock import time_text
+    from incmine.data.clock import time_text
 
     headings = ["itemsets", "appeared", "vanished", "add rate", "remove rate"]
     headings += [*map(item_text, followed), "drift"]

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from incmine.errors import ParameterError
+from incmine.base.errors import ParameterError
 
 if TYPE_CHECKING:
     from incmine.miners.base import Miner

@@ -11,18 +11,18 @@ from typing import Any, BinaryIO, ClassVar
 
 import numpy as np
 
-from incmine.batch import Batch, Item, as_transaction
-from incmine.errors import CheckpointError, ParameterError
-from incmine.files import replacing
-from incmine.jit import Array
+from incmine.arrays.jit import Array
+from incmine.base.errors import CheckpointError, ParameterError
+from incmine.base.files import replacing
+from incmine.base.parameters import byte_size, whole
+from incmine.base.snapshot import State, read_state, write_state
+from incmine.data.batch import Batch, Item, as_transaction
+from incmine.data.vocabulary import Vocabulary
 from incmine.miners import miner_class
 from incmine.miners.timeline import Timeline
-from incmine.parameters import byte_size, whole
-from incmine.result import Result
+from incmine.results.result import Result
 from incmine.search import Counted
-from incmine.snapshot import State, read_state, write_state
-from incmine.sources import batches
-from incmine.vocabulary import Vocabulary
+from incmine.sources.inputs import batches
 
 MAX_LOOSE_TIMES = 4096
 

@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from incmine.batch import Item
-from incmine.itemsets import item_tuples
-from incmine.jit import Array, inline, lean_kernel
+from incmine.arrays.jit import Array, inline, lean_kernel
+from incmine.arrays.rows import Rows, offsets_of
+from incmine.base.parameters import DEFAULT_MEMORY_LIMIT, share
+from incmine.data.batch import Item
 from incmine.miners.transactional import TransactionMiner
 from incmine.miners.transactional.parts import new_state
 from incmine.miners.transactional.table import Table, new_table
@@ -36,8 +37,7 @@ from incmine.miners.transactional.walk import (
     walk_has_room,
 )
 from incmine.miners.transactional.window import LEAVE, RAISE, Window, next_change, spend
-from incmine.parameters import DEFAULT_MEMORY_LIMIT, share
-from incmine.rows import Rows, offsets_of
+from incmine.results.itemsets import item_tuples
 from incmine.search import Counted, likely_generators, maximal_rows
 
 

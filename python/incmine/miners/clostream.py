@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from incmine.jit import Array, inline, lean_kernel
+from incmine.arrays.jit import Array, inline, lean_kernel
+from incmine.base.parameters import share
 from incmine.miners.transactional import TransactionMiner
 from incmine.miners.transactional.parts import FIRST_LENGTH, new_state, records
 from incmine.miners.transactional.table import (
@@ -30,8 +31,7 @@ from incmine.miners.transactional.temp import (
     temp_has_room,
 )
 from incmine.miners.transactional.window import LEAVE, Window, next_change, spend
-from incmine.parameters import share
-from incmine.result import Result
+from incmine.results.result import Result
 
 BLOCK = 15  # cids; with its link, a block is one cache line
 

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from incmine.errors import ParameterError
-from incmine.jit import Array
+from incmine.arrays.jit import Array
+from incmine.arrays.rows import Rows, concat, offsets_of
+from incmine.base.errors import ParameterError
+from incmine.base.parameters import DEFAULT_MEMORY_LIMIT, MAX_COUNT, count_threshold, share, whole
+from incmine.base.snapshot import State
 from incmine.miners.segmented import SegmentMiner
-from incmine.parameters import DEFAULT_MEMORY_LIMIT, MAX_COUNT, count_threshold, share, whole
-from incmine.result import Result
-from incmine.rows import Rows, concat, offsets_of
+from incmine.results.result import Result
 from incmine.search import Counted, closed_itemsets
-from incmine.snapshot import State
 
 
 class Segments(NamedTuple):

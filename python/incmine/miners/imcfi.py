@@ -5,8 +5,8 @@ ISTree is the `Walk`, ISList the `Table`, ISRList the `Vectors` and ISTemp the `
 
 from typing import Any
 
-from incmine.bits import lowest_bit
-from incmine.jit import inline, lean_kernel
+from incmine.arrays.bits import lowest_bit
+from incmine.arrays.jit import inline, lean_kernel
 from incmine.miners.transactional import TransactionMiner
 from incmine.miners.transactional.table import Table, new_table
 from incmine.miners.transactional.temp import (

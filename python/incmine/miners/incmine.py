@@ -8,17 +8,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from incmine.batch import Batch, Item
-from incmine.errors import ParameterError
-from incmine.itemsets import item_tuples, many_objects
-from incmine.jit import Array
+from incmine.arrays.jit import Array
+from incmine.arrays.rows import NO_ROWS, Rows, sort_rows
+from incmine.base.errors import ParameterError
+from incmine.base.parameters import DEFAULT_MEMORY_LIMIT, MAX_COUNT, count_threshold, share
+from incmine.base.snapshot import State
+from incmine.data.batch import Batch, Item
 from incmine.miners.exact import ExactMiner
 from incmine.miners.segmented import SegmentMiner
-from incmine.parameters import DEFAULT_MEMORY_LIMIT, MAX_COUNT, count_threshold, share
-from incmine.result import Result
-from incmine.rows import NO_ROWS, Rows, sort_rows
+from incmine.results.itemsets import item_tuples, many_objects
+from incmine.results.result import Result
 from incmine.search import NOTHING, Counted, merge, within_length
-from incmine.snapshot import State
 
 
 class Table(NamedTuple):

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from incmine.jit import Array, inline, lean_kernel
+from incmine.arrays.jit import Array, inline, lean_kernel
 from incmine.miners.transactional import TransactionMiner
 from incmine.miners.transactional.parts import FIRST_LENGTH, new_state
 from incmine.miners.transactional.tree import (

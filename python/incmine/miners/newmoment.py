@@ -6,7 +6,7 @@ the hash is on the count alone. Each frame of the walk has its node as its `mark
 
 from typing import Any
 
-from incmine.jit import inline, lean_kernel
+from incmine.arrays.jit import inline, lean_kernel
 from incmine.miners.transactional import TransactionMiner
 from incmine.miners.transactional.tree import (
     BELOW,

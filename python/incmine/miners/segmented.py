@@ -7,20 +7,20 @@ from typing import Generic, Protocol, TypeVar
 
 import numpy as np
 
-from incmine.batch import Batch
-from incmine.clock import EARLIEST, LATEST, span_text
-from incmine.drift import Detector, Sample
-from incmine.errors import InputError, ParameterError
-from incmine.jit import Array
-from incmine.limits import Budget, poll_cancel
+from incmine.arrays.jit import Array
+from incmine.arrays.rows import NO_ROWS, Rows, concat
+from incmine.base.errors import InputError, ParameterError
+from incmine.base.limits import Budget, poll_cancel
+from incmine.base.parameters import whole
+from incmine.base.snapshot import State
+from incmine.change.drift import Detector, Sample
+from incmine.data.batch import Batch
+from incmine.data.clock import EARLIEST, LATEST, span_text
 from incmine.miners.base import Miner
 from incmine.miners.timeline import Timeline, gather
-from incmine.parameters import whole
-from incmine.result import Result
-from incmine.rows import NO_ROWS, Rows, concat
+from incmine.results.result import Result
 from incmine.search import Counted
-from incmine.snapshot import State
-from incmine.sources import CHUNK
+from incmine.sources.inputs import CHUNK
 
 DEFAULT_SEGMENT_LENGTH = 1000
 MAX_WINDOW_SIZE = 1_000_000

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from incmine.batch import Batch
-from incmine.clock import EARLIEST, LATEST, Clock, TimeColumn, span, span_text, time_text
-from incmine.errors import InputError
-from incmine.jit import Array
-from incmine.rows import Rows, concat
-from incmine.snapshot import State
-from incmine.sources import CHUNK, batches
+from incmine.arrays.jit import Array
+from incmine.arrays.rows import Rows, concat
+from incmine.base.errors import InputError
+from incmine.base.snapshot import State
+from incmine.data.batch import Batch
+from incmine.data.clock import EARLIEST, LATEST, Clock, TimeColumn, span, span_text, time_text
+from incmine.sources.inputs import CHUNK, batches
 
 
 def gather(parts: list[Rows], rows: Rows) -> None:

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from incmine.jit import Array
-from incmine.limits import Budget
-from incmine.rows import NO_ROWS, Rows, append_taken, concat, falling_order
+from incmine.arrays.jit import Array
+from incmine.arrays.rows import NO_ROWS, Rows, append_taken, concat, falling_order
+from incmine.base.limits import Budget
 from incmine.search.history import new_vectors, order_history
 from incmine.search.layout import ALL, FALLING, MAXIMAL, History
 from incmine.search.run import Found, search

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from incmine.jit import Array, inline, kernel
-from incmine.rows import falling_order
+from incmine.arrays.jit import Array, inline, kernel
+from incmine.arrays.rows import falling_order
 from incmine.search.layout import History
 
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from incmine.bits import LANES
-from incmine.jit import Array
+from incmine.arrays.bits import LANES
+from incmine.arrays.jit import Array
 
 SLACK = 2 * LANES  # how far a vector operation may pass the end of its data
 GATHERED = 2048  # how many items are gathered from listed rows at a time

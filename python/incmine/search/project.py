@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from incmine.bits import LANES, clear_lanes, highest_bit, lowest_bit, popcount
-from incmine.jit import inline
+from incmine.arrays.bits import LANES, clear_lanes, highest_bit, lowest_bit, popcount
+from incmine.arrays.jit import inline
 from incmine.search.layout import Problem, Workspace
 from incmine.search.tally import gather
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
-from incmine.jit import Array, kernel, lean_kernel
-from incmine.limits import Budget, poll_cancel, wait_for
-from incmine.rows import NO_ROWS, Rows, distinct_rows, falling_order, number
+from incmine.arrays.jit import Array, kernel, lean_kernel
+from incmine.arrays.rows import NO_ROWS, Rows, distinct_rows, falling_order, number
+from incmine.base.limits import Budget, poll_cancel, wait_for
 from incmine.search.layout import (
     ALL,
     CLOSED,

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from incmine.bits import (
+from incmine.arrays.bits import (
     LANES,
     add_overlaps,
     clear_lanes,
@@ -14,7 +14,7 @@ from incmine.bits import (
     mark_overlaps,
     popcount,
 )
-from incmine.jit import inline
+from incmine.arrays.jit import inline
 from incmine.search.layout import GATHERED, NEW, OLD, SLACK, Problem, Workspace
 
 

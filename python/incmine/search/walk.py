@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from incmine.bits import claim
-from incmine.jit import inline, lean_kernel
+from incmine.arrays.bits import claim
+from incmine.arrays.jit import inline, lean_kernel
 from incmine.search.history import surviving_sum
 from incmine.search.layout import (
     ALL,

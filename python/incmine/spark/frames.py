@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from incmine.errors import InputError
-from incmine.itemsets import Itemsets
-from incmine.result import Result
-from incmine.rules import Rules
+from incmine.base.errors import InputError
+from incmine.results.itemsets import Itemsets
+from incmine.results.result import Result
+from incmine.results.rules import Rules
 
 if TYPE_CHECKING:
     from pyspark.sql import Column, DataFrame

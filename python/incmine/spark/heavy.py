@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from incmine.checkpoint import resumed
-from incmine.errors import CheckpointError, InputError, ParameterError
-from incmine.files import remove_drafts, replacing
+from incmine.base.errors import CheckpointError, InputError, ParameterError
+from incmine.base.files import remove_drafts, replacing
 from incmine.miners.base import from_bytes, load_with_notes
+from incmine.miners.checkpoint import resumed
 from incmine.miners.incmine import IncMine
-from incmine.result import Result
+from incmine.results.result import Result
 from incmine.spark.frames import Answer, SlideRows, late_error, transactions
 
 if TYPE_CHECKING:

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from incmine.checkpoint import resumed
-from incmine.errors import CheckpointError, IncMineError, InputError, ParameterError
+from incmine.base.errors import CheckpointError, IncMineError, InputError, ParameterError
+from incmine.base.parameters import duration, whole
 from incmine.miners.base import Miner, from_bytes
-from incmine.parameters import duration, whole
-from incmine.result import Result
-from incmine.sources import batches
+from incmine.miners.checkpoint import resumed
+from incmine.results.result import Result
+from incmine.sources.inputs import batches
 from incmine.spark.frames import Answer, SlideRows, column, late_error, transactions
 
 if TYPE_CHECKING:

@@ -6,9 +6,12 @@ from fractions import Fraction
 from math import comb
 from typing import Any, ClassVar
 
-from incmine.batch import Batch
-from incmine.jit import Array
-from incmine.limits import Budget, poll_cancel
+from incmine.arrays.jit import Array
+from incmine.arrays.rows import NO_ROWS, Rows
+from incmine.base.limits import Budget, poll_cancel
+from incmine.base.parameters import DEFAULT_MEMORY_LIMIT, count_threshold, share, whole
+from incmine.base.snapshot import State
+from incmine.data.batch import Batch
 from incmine.miners.base import Miner
 from incmine.miners.transactional.parts import grown, size_of
 from incmine.miners.transactional.window import (
@@ -19,11 +22,8 @@ from incmine.miners.transactional.window import (
     new_window,
     newest,
 )
-from incmine.parameters import DEFAULT_MEMORY_LIMIT, count_threshold, share, whole
-from incmine.result import Result
-from incmine.rows import NO_ROWS, Rows
+from incmine.results.result import Result
 from incmine.search import Counted
-from incmine.snapshot import State
 
 BURST_EFFORT = 10_000_000  # some milliseconds between looks at Ctrl-C
 FIRST_ALLOWANCE = 2048  # see `_cut`; enough for the pairs of a 60-item transaction

@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from incmine.jit import Array
-from incmine.limits import Budget, poll_cancel
+from incmine.arrays.jit import Array
+from incmine.base.limits import Budget, poll_cancel
 
 FIRST_LENGTH = 32
 _COPY_BYTES = 2**24

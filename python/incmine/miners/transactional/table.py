@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from incmine.jit import Array, inline
-from incmine.limits import Budget
+from incmine.arrays.jit import Array, inline
+from incmine.arrays.rows import Rows, falling_order, offsets_of
+from incmine.base.limits import Budget
 from incmine.miners.transactional.parts import FIRST_LENGTH, new_state, records
-from incmine.rows import Rows, falling_order, offsets_of
 from incmine.search import Counted
 
 

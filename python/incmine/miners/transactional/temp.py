@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from incmine.jit import Array, inline
+from incmine.arrays.jit import Array, inline
 from incmine.miners.transactional.parts import FIRST_LENGTH, new_state, records
 from incmine.miners.transactional.table import Table
 from incmine.miners.transactional.window import Window, spend

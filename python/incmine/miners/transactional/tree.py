@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from incmine.jit import Array, inline, lean_kernel
-from incmine.limits import Budget
+from incmine.arrays.jit import Array, inline, lean_kernel
+from incmine.arrays.rows import GOLDEN, Rows, falling_order, offsets_of
+from incmine.base.limits import Budget
 from incmine.miners.transactional.parts import FIRST_LENGTH, new_state, records
 from incmine.miners.transactional.window import Window, spend
-from incmine.rows import GOLDEN, Rows, falling_order, offsets_of
 from incmine.search import Counted
 
 # The kinds of node. A NEW node is frequent and waits to be explored.

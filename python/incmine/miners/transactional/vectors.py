@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from incmine.bits import lowest_bit
-from incmine.jit import Array, inline
+from incmine.arrays.bits import lowest_bit
+from incmine.arrays.jit import Array, inline
 from incmine.miners.transactional.parts import FIRST_LENGTH, new_state
 from incmine.miners.transactional.table import Table, add_set, drop_set, table_has_room
 from incmine.miners.transactional.window import Window, spend

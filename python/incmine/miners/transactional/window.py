@@ -12,12 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from incmine.bits import popcount
-from incmine.jit import Array, inline
-from incmine.limits import Budget
+from incmine.arrays.bits import popcount
+from incmine.arrays.jit import Array, inline
+from incmine.arrays.rows import Rows, number
+from incmine.base.limits import Budget
+from incmine.base.parameters import count_threshold
 from incmine.miners.transactional.parts import FIRST_LENGTH, grown, new_state, records
-from incmine.parameters import count_threshold
-from incmine.rows import Rows, number
 
 # What a miner must follow. The frequent items concerned are in `changed`, by rising rank.
 NONE = 0  # the window has reached the end of the log

@@ -1,0 +1,1 @@
+"""Compiling kernels, and the bitsets, rows and hash tables that they work on."""

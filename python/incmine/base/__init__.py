@@ -1,0 +1,1 @@
+"""Errors, parameter checks, limits and files, which every other folder uses."""

@@ -1,0 +1,72 @@
+"""What ends a long computation early: the memory limit and cancellation."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
+from contextlib import contextmanager
+from contextvars import ContextVar
+from threading import Thread
+from typing import Any, NamedTuple, TypeVar
+
+from incmine.base.errors import MemoryLimitError
+
+_T = TypeVar("_T")
+_poll: ContextVar[Callable[[], None] | None] = ContextVar("poll", default=None)
+
+
+class Budget(NamedTuple):
+    """The memory that one step may use, and what to say when it needs more."""
+
+    limit: int
+    min_count: int
+    held: int = 0  # bytes that are in use before the step begins
+    advice: str = "Raise the support or set a maximum length"
+
+    def check(self, nbytes: int) -> None:
+        if self.held + nbytes > self.limit:
+            mib = self.limit / 2**20
+            size = f"{mib:,.0f} MiB" if mib >= 1 else f"{self.limit:,} bytes"
+            raise MemoryLimitError(
+                f"the memory limit of {size} is too small at a count threshold of "
+                f"{self.min_count:,}. {self.advice}, or raise the memory limit "
+                "(memory_limit, --memory-limit)."
+            )
+
+
+@contextmanager
+def cancellable(poll: Callable[[], None]) -> Iterator[None]:
+    """Have this thread's mining call `poll` many times a second; it cancels by raising.
+
+    A cancelled miner has lost nothing, just as after a `MemoryLimitError`.
+    """
+    token = _poll.set(poll)
+    try:
+        yield
+    finally:
+        _poll.reset(token)
+
+
+def poll_cancel() -> None:
+    """Called between the bursts of a kernel, where Ctrl-C is also noticed."""
+    if poll := _poll.get():
+        poll()
+
+
+def wait_for(future: Future[Any]) -> None:
+    """Wait until another thread has ended, and notice Ctrl-C and cancellation meanwhile."""
+    while not wait([future], timeout=0.02).done:
+        poll_cancel()
+
+
+def aside(job: Callable[[], _T]) -> _T:
+    """Run a long kernel that cannot pause on a thread that Ctrl-C can leave behind."""
+    future: Future[_T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(job())
+        except Exception as error:
+            future.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    wait_for(future)
+    return future.result()

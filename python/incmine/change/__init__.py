@@ -1,0 +1,1 @@
+"""How a stream changes from one slide to the next."""

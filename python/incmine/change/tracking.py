@@ -1,0 +1,126 @@
+"""What changes from one result to the next (thesis 5.3)."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from incmine.arrays.jit import Array
+from incmine.base.errors import InputError, ParameterError
+from incmine.change.drift import Detector
+from incmine.data.batch import Item, as_transaction
+from incmine.results.itemsets import Itemsets
+from incmine.results.result import Result
+
+KINDS = ("closed", "frequent", "maximal")
+
+
+@dataclass(frozen=True, eq=False)
+class Change:
+    """How a result's `itemsets` differ from the `previous` ones, and whether that is a drift."""
+
+    result: Result
+    itemsets: Itemsets
+    previous: Itemsets
+    sources: Array  # where each itemset stands in `previous`, or -1
+    drift: bool
+
+    def __repr__(self) -> str:
+        return (
+            f"<Change: {len(self.itemsets):,} itemsets, {self.n_appeared:,} appeared, "
+            f"{self.n_vanished:,} vanished{', drift' if self.drift else ''}>"
+        )
+
+    def _repr_html_(self) -> str:
+        parts = (("Appeared", self.appeared), ("Vanished", self.vanished))
+        tables = "".join(f"<h4>{name}</h4>{found._repr_html_()}" for name, found in parts)
+        return f"<p>{repr(self)[1:-1]}</p>{tables}"
+
+    @cached_property
+    def n_appeared(self) -> int:
+        return int(np.count_nonzero(self.sources < 0))
+
+    @property
+    def n_vanished(self) -> int:
+        return len(self.previous) - len(self.itemsets) + self.n_appeared
+
+    @property
+    def appeared(self) -> Itemsets:
+        return self.itemsets.take(np.flatnonzero(self.sources < 0))
+
+    @property
+    def vanished(self) -> Itemsets:
+        """These have the counts that they last had."""
+        is_gone = np.ones(len(self.previous), bool)
+        is_gone[self.sources[self.sources >= 0]] = False
+        return self.previous.take(np.flatnonzero(is_gone))
+
+    @property
+    def add_rate(self) -> float:
+        """The itemsets that appeared, as a share of those that there are now."""
+        return self.n_appeared / max(len(self.itemsets), 1)
+
+    @property
+    def remove_rate(self) -> float:
+        """The itemsets that vanished, as a share of those that there are now. It can pass 1."""
+        return self.n_vanished / max(len(self.itemsets), 1)
+
+
+class ChangeTracker:
+    """Compares each result of one miner with the one before it. At first, all has appeared.
+
+    Args:
+        kind: The itemsets to compare: "closed", "frequent" (as the thesis does) or "maximal".
+            The drift signal does not depend on it.
+    """
+
+    def __init__(self, kind: str = "closed") -> None:
+        if kind not in KINDS:
+            raise ParameterError(f"kind is one of {', '.join(KINDS)}; got {kind!r}")
+        self.kind = kind
+        self._itemsets: Itemsets | None = None
+        self._detector = Detector()
+        self._n_drifts: int | None = None
+
+    def update(self, result: Result) -> Change:
+        itemsets = getattr(_checked(result), self.kind)()
+        previous = itemsets.top(0) if self._itemsets is None else self._itemsets
+        if result.n_drifts is None:
+            self._detector, drift = self._detector.after(result)
+        else:  # an adaptive miner has run the detector already
+            drift = self._n_drifts is not None and result.n_drifts > self._n_drifts
+        self._itemsets, self._n_drifts = itemsets, result.n_drifts
+        return Change(result, itemsets, previous, itemsets.positions_in(previous), drift)
+
+
+def changes(results: Iterable[Result], kind: str = "closed") -> Iterator[Change]:
+    """The `Change` that each result brings. `results` is usually `miner.slides(source)`.
+
+    >>> from incmine import ExactMiner
+    >>> miner = ExactMiner(0.5, segment_length=2, window_size=1)
+    >>> list(changes(miner.slides([["a"], ["a"], ["b"], ["b"]])))[1]
+    <Change: 1 itemsets, 1 appeared, 1 vanished>
+    """
+    return map(ChangeTracker(kind).update, results)
+
+
+def follow(
+    results: Iterable[Result], *itemsets: Iterable[Item]
+) -> dict[frozenset[Item], list[float | None]]:
+    """The support of each itemset in each result; None where it is not reported as frequent."""
+    series: dict[frozenset[Item], list[float | None]] = {
+        frozenset(as_transaction(itemset)): [] for itemset in itemsets
+    }
+    for result in map(_checked, results):
+        for itemset, supports in series.items():
+            supports.append(result.support(itemset))
+    return series
+
+
+def _checked(result: object) -> Result:
+    if not isinstance(result, Result):
+        raise InputError(
+            f"change is tracked over results, such as miner.slides(source); got {result!r:.60}"
+        )
+    return result

@@ -1,0 +1,167 @@
+"""Itemsets and rules as a table, JSON Lines, CSV, SPMF or Parquet."""
+
+import json
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from incmine.arrays.jit import Array
+from incmine.arrays.rows import Rows
+from incmine.base.errors import InputError
+from incmine.results.display import covered_fields
+from incmine.results.itemsets import Itemsets
+from incmine.results.result import Result
+from incmine.results.rules import Rules
+
+Found = Itemsets | Rules
+_CHUNK = 50_000
+
+
+class Writer:
+    """Writes one result or, with `every_slide`, many, each row with what its result covers."""
+
+    def __init__(self, file: BinaryIO, every_slide: bool) -> None:
+        self.file, self.every_slide, self.n_written = file, every_slide, 0
+
+    def write(self, result: Result, found: Found) -> None:
+        for text in self._texts(result, found):
+            self.file.write(text.encode(errors="backslashreplace"))
+        self.file.flush()
+        self.n_written += 1
+
+    def close(self) -> None:
+        """End the output, leaving the file open."""
+
+    def _texts(self, result: Result, found: Found) -> Iterator[str]:
+        raise NotImplementedError
+
+    def _about(self, result: Result) -> dict[str, Any]:
+        """The fields that are the same in every row of a result."""
+        covers = covered_fields(result) if self.every_slide else {}
+        return {"exact": result.is_exact, **covers}
+
+
+def _chunks(found: Found) -> Iterator[Found]:
+    for start in range(0, len(found), _CHUNK):
+        yield found.take(np.arange(start, min(start + _CHUNK, len(found))))
+
+
+def _columns(found: Found) -> tuple[dict[str, Rows], dict[str, Array]]:
+    """The lists of items and the numbers that the text formats show."""
+    numbers = {"count": found.counts, "support": found.supports}
+    if isinstance(found, Itemsets):
+        return {"items": found.rows}, numbers
+    sides = {"antecedent": found.antecedents, "consequent": found.consequents}
+    return sides, numbers | {"confidence": found.confidences, "lift": found.lifts}
+
+
+def _lines(found: Found, names: list[str], separator: str, template: str) -> Iterator[str]:
+    """Fill `template` with each row's `_columns`, its items spelled as `names` has them."""
+    spellings = np.array(names, object)
+    for chunk in _chunks(found):
+        sides, numbers = _columns(chunk)
+        fields = []
+        for rows in sides.values():
+            items, bounds = spellings.take(rows.items).tolist(), pairwise(rows.offsets.tolist())
+            fields.append([separator.join(items[start:stop]) for start, stop in bounds])
+        for column in numbers.values():  # few values are distinct, and floats are slow to spell
+            values, which = np.unique(column, return_inverse=True)
+            fields.append(np.array(list(map(repr, values.tolist())), object)[which].tolist())
+        yield "".join(map(template.format, *fields))
+
+
+def _json_names(found: Found) -> list[str]:
+    encode = json.JSONEncoder(ensure_ascii=False).encode
+    return [
+        str(label) if isinstance(label, int) else encode(label) for label in found.labels.tolist()
+    ]
+
+
+class TableWriter(Writer):
+    def _texts(self, result: Result, found: Found) -> Iterator[str]:
+        kind = "rule" if isinstance(found, Rules) else "itemset"
+        yield "\n" * bool(self.n_written)
+        yield f"# {len(found):,} {kind}{'s' * (len(found) != 1)} in {result.describe()}\n"
+        headings = found.top(1).cells()[0]
+        widths = [max(len(heading), 7) for heading in headings[:-1]]
+        widths[0] = max(5, len(f"{found.counts.max(initial=0):,}"))
+        template = "".join(f"{{:>{width}}}  " for width in widths) + "{}\n"
+        yield template.format(*headings)
+        for chunk in _chunks(found):
+            yield "".join(template.format(*cells) for cells in chunk.cells()[1:])
+
+
+class JsonLinesWriter(Writer):
+    def _texts(self, result: Result, found: Found) -> Iterator[str]:
+        sides, numbers = _columns(found)
+        fields = [f'"{name}": [{{}}]' for name in sides] + [f'"{name}": {{}}' for name in numbers]
+        template = "{{" + ", ".join([*fields, json.dumps(self._about(result))[1:-1]]) + "}}\n"
+        return _lines(found, _json_names(found), ", ", template)
+
+
+class CsvWriter(Writer):
+    """A cell of items is a JSON list: nothing in it is lost, and no spreadsheet runs it."""
+
+    def _texts(self, result: Result, found: Found) -> Iterator[str]:
+        (sides, numbers), about = _columns(found), self._about(result)
+        if not self.n_written:
+            yield ",".join([*sides, *numbers, *about]) + "\n"
+        constants = [json.dumps(value).strip('"') for value in about.values()]
+        template = ",".join(['"[{}]"'] * len(sides) + ["{}"] * len(numbers) + constants) + "\n"
+        # Where the list separator is a semicolon, a spreadsheet would start a cell at one.
+        names = [name.replace('"', '""').replace(";", r"\u003b") for name in _json_names(found)]
+        yield from _lines(found, names, ", ", template)
+
+
+class SpmfWriter(Writer):
+    """SPMF's items are numbers, so texts are numbered and named on `@ITEM` lines."""
+
+    def _texts(self, result: Result, found: Found) -> Iterator[str]:
+        if self.every_slide or not result.is_exact:
+            yield f"# {result.describe()}\n"
+        names = list(map(str, found.labels.tolist()))
+        if found.labels.dtype == object:
+            for number, name in enumerate(names, 1):
+                if name.splitlines() not in ([name], []):
+                    raise InputError(f"SPMF cannot hold the line break in {name!r}; use jsonl")
+                yield f"@ITEM={number}={name}\n"
+            names = [str(number) for number in range(1, len(names) + 1)]
+        is_rules = isinstance(found, Rules)
+        template = "{0} ==> {1} #SUP: {2} #CONF: {4}\n" if is_rules else "{0} #SUP: {1}\n"
+        yield from _lines(found, names, " ", template)
+
+
+class ParquetWriter(Writer):
+    """With `every_slide` the items are texts, since a later slide may bring the first text."""
+
+    _parquet: Any = None
+
+    def write(self, result: Result, found: Found) -> None:
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        table = found.to_arrow()
+        for name, value in self._about(result).items():
+            table = table.append_column(name, pa.repeat(value, len(found)))
+        if self.every_slide:
+            texts = pa.list_(pa.string())
+            fields = [f.with_type(texts) if pa.types.is_list(f.type) else f for f in table.schema]
+            table = table.cast(pa.schema(fields))
+        self._parquet = self._parquet or pq.ParquetWriter(self.file, table.schema)
+        self._parquet.write_table(table)
+        self.n_written += 1
+
+    def close(self) -> None:
+        if self._parquet:
+            self._parquet.close()
+
+
+WRITERS: dict[str, Callable[[BinaryIO, bool], Writer]] = {
+    "table": TableWriter,
+    "jsonl": JsonLinesWriter,
+    "csv": CsvWriter,
+    "spmf": SpmfWriter,
+    "parquet": ParquetWriter,
+}

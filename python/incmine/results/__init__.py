@@ -1,0 +1,1 @@
+"""What a miner answers: a result, its itemsets and its rules."""

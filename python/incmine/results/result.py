@@ -1,0 +1,127 @@
+"""What a miner reports about its window."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from html import escape
+
+from incmine.arrays.jit import Array
+from incmine.arrays.rows import Rows, sort_rows
+from incmine.base.limits import Budget
+from incmine.base.parameters import share
+from incmine.data.batch import Item, as_transaction
+from incmine.data.clock import time_text
+from incmine.results.itemsets import Itemsets, holds_all
+from incmine.results.rule_search import all_rules, basis_rules
+from incmine.results.rules import Rules
+from incmine.search import Counted, maximal_rows, subsets, within_length
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """An immutable snapshot of the frequent itemsets of transactions `start` to `stop`.
+
+    Transactions are numbered from 0, and `stop` is the first one not covered. Unless `is_exact`,
+    the counts are lower bounds and frequent itemsets may be missing. A time window numbers its
+    transactions by segment, and leaves out those that it has dropped.
+    """
+
+    stored: Counted  # an itemset has the count of the first row that holds it
+    labels: Array
+    start: int
+    stop: int
+    min_count: int
+    max_length: int | None
+    is_exact: bool
+    memory_limit: int
+    n_segments: int | None = None  # in the window, if it has segments
+    period: tuple[datetime, datetime] | None = None  # of a time window; the end is not covered
+    n_drifts: int | None = None  # how often an adaptive window has shrunk so far
+    relaxed_support: float = 0.0  # IncMine's r × σ, below which a segment's count is not recorded
+
+    @property
+    def n_transactions(self) -> int:
+        return self.stop - self.start
+
+    def __repr__(self) -> str:
+        return f"<Result: {self.describe()}>"
+
+    def describe(self) -> str:
+        """One line that says what is covered, at which threshold, and whether it is exact."""
+        span = f" ({self.start + 1:,} to {self.stop:,})" if self.n_transactions else ""
+        if self.period:
+            start, end = self.period
+            span += f" from {time_text(start)} until {time_text(end)} {end:%Z}"
+        kind = "exact" if self.is_exact else "approximate (counts are lower bounds)"
+        return f"{self.n_transactions:,} transactions{span}, count >= {self.min_count:,}, {kind}"
+
+    def closed(self) -> Itemsets:
+        """The frequent itemsets that have no superset with the same count."""
+        return self._closed
+
+    def frequent(self) -> Itemsets:
+        """Every frequent itemset; each has the largest count among its closed supersets."""
+        budget = self._budget._replace(
+            advice="Ask for the closed itemsets, raise the support or set a maximum length"
+        )
+        return self._itemsets(*subsets(self.stored, 1, self.max_length, budget))
+
+    def maximal(self) -> Itemsets:
+        """The frequent itemsets that have no frequent superset."""
+        closed = self._closed
+        positions = maximal_rows(Counted(closed.rows, closed.counts), self._budget)
+        positions.sort()
+        return closed.take(positions)
+
+    def rules(
+        self,
+        min_confidence: float = 0.8,
+        *,
+        consequent: Iterable[Item] | None = None,
+        non_redundant: bool = False,
+    ) -> Rules:
+        """The association rules among the frequent itemsets that reach `min_confidence`.
+
+        With `consequent`, only the rules with exactly those items on the right. `non_redundant`
+        leaves out each rule for which another with the same count and confidence asks for no more
+        and concludes no less; it never lists the frequent itemsets, so it suits dense data.
+        """
+        confidence = share("min_confidence", min_confidence, zero=True)
+        fixed = None if consequent is None else set(as_transaction(consequent))
+        budget = self._budget._replace(
+            advice="Raise the support or the confidence, or ask for non-redundant rules"
+        )
+        if non_redundant:
+            return basis_rules(self._closed, fixed, confidence, self.max_length, budget)
+        return all_rules(self.frequent(), fixed, confidence, budget)
+
+    def _repr_html_(self) -> str:
+        return f"<p>{escape(self.describe())}</p>{self._closed._repr_html_()}"
+
+    def count(self, items: Iterable[Item]) -> int | None:
+        """The count of an itemset, or None where it is not reported as frequent."""
+        itemset = set(as_transaction(items))
+        if not itemset or len(itemset) > (self.max_length or len(itemset)):
+            return None
+        counts = self.stored.counts[holds_all(self.stored.itemsets, self.labels, itemset)]
+        return int(counts[0]) if len(counts) else None
+
+    def support(self, items: Iterable[Item]) -> float | None:
+        """`count` as a share of the transactions."""
+        count = self.count(items)
+        return None if count is None else count / self.n_transactions
+
+    @property
+    def _budget(self) -> Budget:
+        return Budget(self.memory_limit, self.min_count, self.stored.nbytes)
+
+    @cached_property
+    def _closed(self) -> Itemsets:
+        return self._itemsets(*within_length(self.stored, self.max_length, self._budget))
+
+    def _itemsets(self, rows: Rows, sources: Array) -> Itemsets:
+        """Put rows in output order; each has the count of its source among the stored rows."""
+        counts = self.stored.counts[sources]
+        rows, order = sort_rows(rows, counts)
+        return Itemsets(rows, counts[order], self.labels, self.n_transactions, self.is_exact)

@@ -1,0 +1,1 @@
+"""Where batches come from: Python objects, files and generated streams."""

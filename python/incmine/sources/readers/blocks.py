@@ -1,0 +1,218 @@
+"""A table as blocks of rows, whether it is text or has typed columns."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from incmine.arrays.jit import Array
+from incmine.arrays.rows import number, offsets_of
+from incmine.base.errors import InputError
+from incmine.data.batch import Batch, Item
+from incmine.sources.readers import columns as cols
+from incmine.sources.readers.columns import Column, to_arrow, to_numpy
+from incmine.sources.readers.items import RowError
+from incmine.sources.readers.options import flag
+from incmine.sources.readers.streams import CHUNK_BYTES, Chunk
+from incmine.sources.readers.tokens import Dialect, Tokens, split_cells
+
+Namer = Callable[[int, Any], Item | None]  # the item that a value in a column stands for
+
+
+@dataclass(frozen=True)
+class TextBlock:
+    """Rows of any width, in which an empty cell is a null."""
+
+    name: str
+    chunk: Chunk
+    starts: Array
+    offsets: Array
+    cells: pa.Array
+
+    @classmethod
+    def of(cls, name: str, chunk: Chunk, tokens: Tokens) -> "TextBlock":
+        ends = tokens.ends
+        buffers = [cols.bitmap(ends[1:] > ends[:-1]), pa.py_buffer(ends), pa.py_buffer(tokens.text)]
+        cells = pa.Array.from_buffers(pa.string(), len(ends) - 1, buffers)
+        return cls(name, chunk, tokens.starts, tokens.offsets, cells)
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def head(self, n: int) -> "TextBlock":
+        cells = self.cells[: int(self.offsets[n])]
+        return replace(self, starts=self.starts[:n], offsets=self.offsets[: n + 1], cells=cells)
+
+    def place(self, row: int) -> str:
+        return f"{self.name}, line {self.chunk.line_at(self.starts[row])}"
+
+    @property
+    def numbers(self) -> Array:
+        """The line of each row."""
+        line_ends = np.flatnonzero(np.frombuffer(self.chunk.data, np.uint8) == ord("\n"))
+        if len(line_ends) == len(self):
+            return self.chunk.line + np.arange(len(self))
+        return self.chunk.line + line_ends.searchsorted(self.starts)
+
+    @cached_property
+    def widths(self) -> Array:
+        return np.diff(self.offsets)
+
+    @cached_property
+    def positions(self) -> Array:
+        """The column of each cell."""
+        return np.arange(len(self.cells), dtype=np.int32) - self.offsets[:-1].repeat(self.widths)
+
+    def column(self, index: int) -> pa.Array:
+        return self.cells.take(to_arrow(self.offsets[:-1] + index, self.widths > index))
+
+    def check_shape(self, width: int, used: Sequence[int], is_closed: bool) -> None:
+        """Every row has `width` cells; any further ones are empty."""
+        fits = self.widths >= width
+        if (self.widths > width).any():
+            surplus = np.flatnonzero((self.positions >= width) & cols.is_filled(self.cells))
+            fits[self.offsets.searchsorted(surplus, "right") - 1] = False
+        if not fits.all():
+            row = int(fits.argmin())
+            advice = ". Quote a cell that holds the separator" * bool(self.widths[row] > width)
+            raise RowError(row, f"expected {width} cells, and found {self.widths[row]}{advice}")
+
+    def items(self, columns: Sequence[int], rest_from: int | None = None) -> Batch:
+        """The cells of these columns as items, and those of any column from `rest_from` on."""
+        if rest_from is None and len(columns) == 1:
+            return cols.baskets_of(self.column(columns[0]), from_text=True)
+        if rest_from == len(columns):
+            return cols.items_of(self.offsets, self.cells, from_text=True)
+        is_kept = self._within(columns, rest_from)
+        cells = self.cells.take(to_arrow(np.flatnonzero(is_kept)))
+        return cols.items_of(offsets_of(is_kept)[self.offsets], cells, from_text=True)
+
+    def named(self, columns: Sequence[int], namer: Namer) -> Batch:
+        codes, values = cols.coded(self.cells)
+        codes = np.where(self._within(columns, None), codes, -1)
+        return name_cells(self.offsets, self.positions, codes, values, namer)
+
+    def _within(self, columns: Sequence[int], rest_from: int | None) -> Array:
+        is_wanted = np.zeros(max(self.widths.max(initial=0), *columns, 0) + 1, bool)
+        is_wanted[list(columns)] = True
+        if rest_from is not None:
+            is_wanted[rest_from:] = True
+        return is_wanted[self.positions]
+
+
+def name_cells(
+    offsets: Array, positions: Array, codes: Array, values: list[Any], namer: Namer
+) -> Batch:
+    """Ask `namer` once about each distinct pair of a column and a value. Code -1 is no value."""
+    values = [*values, None]
+    codes, pairs = number((positions.astype(np.int64) << 32) + (codes + 1))
+    cells = [(pair >> 32, values[(pair & 0xFFFFFFFF) - 1]) for pair in pairs.tolist()]
+    try:
+        labels = cols.convert(codes, cells, lambda cell: None if cell[1] is None else namer(*cell))
+    except RowError as error:
+        raise error.in_rows(offsets) from None
+    return Batch.from_codes(offsets, codes.view(np.int32), labels)
+
+
+def text_blocks(name: str, chunks: Iterable[Chunk], dialect: Dialect) -> Iterator[TextBlock]:
+    """A quoted cell may hold line ends, and so reach into the next chunk."""
+    rest = Chunk(b"", 0)
+    for chunk in chunks:
+        if rest.data:
+            chunk = Chunk(rest.data + chunk.data, rest.line)
+        tokens = split_cells(chunk.data, dialect)
+        if len(tokens.starts):
+            yield TextBlock.of(name, chunk, tokens)
+        rest = chunk.after(tokens.n_used) if tokens.n_used < len(chunk.data) else Chunk(b"", 0)
+        if rest.data and (not tokens.is_open or len(rest.data) > CHUNK_BYTES):
+            break
+    if rest.data:
+        raise InputError(
+            f"{name}, line {rest.line}: a cell begins with a quote, and does not end with one. "
+            f'Within quotes, write a quote as "". If the separator is wrong, give '
+            f"{flag('separator')}"
+        )
+
+
+@dataclass(frozen=True)
+class TypedBlock:
+    """Columns of equal length, from Arrow, a data frame or JSON."""
+
+    name: str
+    unit: str  # what `numbers` counts
+    numbers: Array
+    columns: Sequence[Column]
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def head(self, n: int) -> "TypedBlock":
+        return replace(self, numbers=self.numbers[:n], columns=[c[:n] for c in self.columns])
+
+    def place(self, row: int) -> str:
+        return f"{self.name}, {self.unit} {self.numbers[row]}"
+
+    def column(self, index: int) -> Column:
+        return self.columns[index]
+
+    def check_shape(self, width: int, used: Sequence[int], is_closed: bool) -> None:
+        """The `used` columns are there and, if the table `is_closed`, no unknown ones are.
+
+        A schema has seen to that.
+        """
+
+    def items(self, columns: Sequence[int], rest_from: int | None = None) -> Batch:
+        parts = [cols.baskets_of(self.columns[index]) for index in columns]
+        return parts[0] if len(parts) == 1 else self._joined(list(map(_entries, parts)))
+
+    def named(self, columns: Sequence[int], namer: Namer) -> Batch:
+        return self._joined([self._named(index, namer) for index in columns])
+
+    def _named(self, index: int, namer: Namer) -> tuple[Array, Array, list[Any]]:
+        column = self.columns[index]
+        if getattr(column, "type", None) == pa.bool_() and namer(index, False) is None:
+            rows = np.flatnonzero(to_numpy(column) & cols.is_filled(column))
+            return rows, np.zeros(len(rows), np.int32), [namer(index, True)]
+        codes, values = cols.coded(column)
+        labels = cols.convert(
+            codes, values, lambda value: None if cols.is_padding(value) else namer(index, value)
+        )
+        rows = np.flatnonzero(np.array([*(x is not None for x in labels), False])[codes])
+        return rows, codes[rows], labels
+
+    def _joined(self, parts: list[tuple[Array, Array, list[Any]]]) -> Batch:
+        """One batch from the rows, codes and labels of each column's items."""
+        rows = np.concatenate([part[0] for part in parts])
+        firsts = offsets_of([len(part[2]) for part in parts]).tolist()
+        codes = np.concatenate([part[1] + at for part, at in zip(parts, firsts, strict=False)])
+        offsets = offsets_of(np.bincount(rows, minlength=len(self)))
+        labels = [label for part in parts for label in part[2]]
+        return Batch.from_codes(offsets, codes[rows.argsort(kind="stable")], labels)
+
+
+def _entries(batch: Batch) -> tuple[Array, Array, list[Any]]:
+    return np.arange(len(batch)).repeat(np.diff(batch.offsets)), *batch.distinct()
+
+
+Block = TextBlock | TypedBlock
+
+
+@dataclass(frozen=True)
+class Table:
+    """Named columns. Unless it comes through a pipe, `blocks` can be called again."""
+
+    name: str
+    kind: str  # for the description
+    names: Sequence[Item]  # without a header: the numbers from 1
+    sample: Block
+    blocks: Callable[[], Iterator[Block]]
+    is_pipe: bool = False
+    has_header: bool = True
+
+    def values(self, index: int) -> list[Any]:
+        """The first cells of a column."""
+        column = self.sample.column(index)
+        return column if isinstance(column, list) else column.to_pylist()

@@ -1,0 +1,1 @@
+"""All that a reader guesses about an input: its layout, its header and its columns' uses."""

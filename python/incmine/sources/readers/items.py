@@ -1,0 +1,143 @@
+"""What a cell of text means, and what the options do to whole transactions."""
+
+import ast
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any, Protocol, Self, TypeVar
+
+import numpy as np
+
+from incmine.arrays.jit import Array
+from incmine.arrays.rows import Rows
+from incmine.base.errors import InputError
+from incmine.data.batch import Batch, Item, as_transaction
+
+INTEGER = re.compile(r"0|-?[1-9][0-9]{0,999}")
+TRUE = frozenset(("true", "t", "yes", "y", "1", "x"))
+FALSE = frozenset(("false", "f", "no", "n", "0", "?", "-", "na", "nan", ""))
+
+
+class RowError(InputError):
+    """A fault in a row of a chunk. `until_fault` gives it a file and a line."""
+
+    def __init__(self, row: int, message: str) -> None:
+        super().__init__(message)
+        self.row = row
+
+    def in_rows(self, offsets: Array) -> "RowError":
+        """For an error that counts cells: the same in the row that holds the cell."""
+        return RowError(int(offsets.searchsorted(self.row, "right")) - 1, str(self))
+
+
+class Placed(Protocol):
+    """Rows that know where they come from."""
+
+    def head(self, n: int) -> Self: ...
+
+    def place(self, row: int) -> str: ...
+
+
+P = TypeVar("P", bound=Placed)
+T = TypeVar("T")
+
+
+def until_fault(blocks: Iterable[P], read: Callable[[P], T]) -> Iterator[T]:
+    """`read` of each block. Of one with a fault, the rows before it come first."""
+    for block in blocks:
+        try:
+            result = read(block)
+        except RowError as error:
+            if error.row:
+                yield from until_fault([block.head(error.row)], read)
+            raise InputError(f"{block.place(error.row)}: {error}") from None
+        yield result
+
+
+def text_item(cell: str) -> Item | None:
+    """A plain decimal is an integer, and an empty cell is padding."""
+    text = cell.strip()
+    if not text.isascii():
+        return text_item(plain) if (plain := _normal(text)) != text else text
+    if text[-1:].isdigit() and INTEGER.fullmatch(text):
+        return int(text)
+    return text or None
+
+
+def _normal(text: str) -> str:
+    """Names that look the same are the same: accents are composed, and a no-break space is one."""
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ").lstrip("\ufeff")
+
+
+def amount(cell: Any) -> float | None:
+    """A number, as far as its sign goes: commas may be decimal or stand between thousands."""
+    try:
+        return float(cell.replace(",", "") if isinstance(cell, str) else cell)
+    except (TypeError, ValueError, OverflowError):
+        return None
+
+
+@lru_cache(maxsize=1024)
+def _truth_of_text(cell: str) -> bool | None:
+    word = cell.strip().lower()
+    return True if word in TRUE else False if word in FALSE else _truth_of_number(word)
+
+
+def _truth_of_number(cell: Any) -> bool | None:
+    return None if (number := amount(cell)) is None else number > 0
+
+
+def truth(cell: Any) -> bool | None:
+    """Whether a cell of a one-hot table says that its item is present; None if it says neither."""
+    return _truth_of_text(cell) if isinstance(cell, str) else _truth_of_number(cell)
+
+
+def is_list_text(cell: object) -> bool:
+    """Whether a cell is a list as pandas writes one to CSV."""
+    return isinstance(cell, str) and bool(re.fullmatch(r"""\[(['"\d].*)?\]|\{['"].*\}""", cell))
+
+
+def split_items(batch: Batch, separator: str) -> Batch:
+    """Make each item that lists several into those."""
+
+    def parts(cell: Item) -> list[Any]:
+        if isinstance(cell, int):
+            return [cell]
+        if is_list_text(cell):
+            try:
+                return as_transaction(ast.literal_eval(cell))
+            except (ValueError, SyntaxError, TypeError, RecursionError):
+                cell = cell[1:-1]
+        return list(map(text_item, cell.split(separator)))
+
+    codes, cells = batch.distinct()
+    lists = Batch.from_lists(list(map(parts, cells)))
+    rows = Rows(lists.offsets.astype(np.int64), lists.values.astype(np.int64))
+    rows = rows.take(codes.astype(np.int64))
+    offsets = rows.offsets[batch.offsets].astype(np.int32)
+    return Batch(offsets, rows.items.astype(np.int32), lists.labels)
+
+
+def without(batch: Batch, excluded: frozenset[Item]) -> Batch:
+    """A text also excludes the item that it spells, as a command line can give nothing else."""
+    unwanted = excluded | {text_item(item) for item in excluded if isinstance(item, str)}
+    codes, items = batch.distinct()
+    return batch.keep(np.array([item not in unwanted for item in items], bool)[codes])
+
+
+def capped(batch: Batch, max_items: int) -> Batch:
+    """Split each longer transaction into as few parts as will do, of even length (thesis 5.3)."""
+    if np.diff(batch.offsets).max(initial=0) <= max_items:
+        return batch
+    parts, sources = [], []
+    for source, basket in enumerate(batch.to_lists()):
+        items = list(dict.fromkeys(basket)) if len(basket) > max_items else basket
+        n_parts = max(1, -(-len(items) // max_items))
+        cuts = (len(items) * part // n_parts for part in range(n_parts + 1))
+        parts += [items[start:stop] for start, stop in pairwise(cuts)]
+        sources += [source] * n_parts
+    split = Batch.from_lists(parts)
+    times = None if batch.times is None else batch.times[sources]
+    return Batch(split.offsets, split.values, split.labels, times)

@@ -1,0 +1,120 @@
+"""`read_transactions`, and the reader that it returns."""
+
+import os
+from collections.abc import Iterable, Iterator
+from datetime import timedelta, tzinfo
+from typing import Any
+
+from incmine.base.errors import ParameterError
+from incmine.base.parameters import duration, whole, zone
+from incmine.data.batch import Batch, Item, as_transaction
+from incmine.sources.readers import options as checks
+from incmine.sources.readers.layouts import read
+from incmine.sources.readers.options import DATE_ORDERS, FORMATS, Options, flag, several
+from incmine.sources.readers.streams import Input
+
+Names = str | int | Iterable[str | int] | None
+
+
+class Reader:
+    """The transactions of some inputs, one input after another, as batches.
+
+    Unless an input is a pipe, it can be iterated again, and gives the same transactions.
+    """
+
+    def __init__(self, sources: Iterable[Any], options: Options) -> None:
+        self._sources = [Input(s) if isinstance(s, str | os.PathLike) else s for s in sources]
+        self._options = options
+        self._descriptions: list[str] = []
+
+    @property
+    def description(self) -> str:
+        """A line for each input that has been begun, on how it is read."""
+        return "\n".join(self._descriptions)
+
+    @property
+    def bytes_read(self) -> int:
+        begun = self._sources[: len(self._descriptions)]
+        return sum(source.bytes_read for source in begun if isinstance(source, Input))
+
+    @property
+    def total_bytes(self) -> int | None:
+        """The size of the files as they are stored; None with a pipe or a table in memory."""
+        sizes = [source.size if isinstance(source, Input) else None for source in self._sources]
+        return None if None in sizes else sum(filter(None, sizes))
+
+    def __iter__(self) -> Iterator[Batch]:
+        self._descriptions = []
+        for source in self._sources:
+            yield from filter(len, read(source, self._options, self._descriptions.append))
+
+
+def read_transactions(
+    *paths: Any,
+    format: str | None = None,
+    key: Names = None,
+    item: Names = None,
+    quantity: str | int | None = None,
+    ignore: Names = None,
+    exclude: Item | Iterable[Item] = (),
+    merge_keys: bool = False,
+    time: Names | bool = None,
+    date_order: str | None = None,
+    timezone: str | tzinfo | None = None,
+    group_by_time: str | timedelta | None = None,
+    max_items: int | None = None,
+    separator: str | None = None,
+    item_separator: str | None = None,
+    header: bool | None = None,
+    skip_lines: int | None = None,
+    encoding: str = "utf-8",
+) -> Reader:
+    """Read files, standard input (`-`) or tables in memory, in chunks, for any miner.
+
+    An evident layout needs no option, and `.description` says how each input was read. A column is
+    given by its name, in any letter case, or by its number from 1.
+
+    Args:
+        format: fimi, spmf, zaki, baskets, long, onehot, categorical, jsonl or arff.
+        key: The columns of the receipt. Rows that share them form one basket.
+        item: The columns that hold the items.
+        quantity: A column in which zero or less means that the item was not bought.
+        ignore: Columns to leave out.
+        exclude: Items to leave out.
+        merge_keys: Let one key span several days or shops, which is otherwise an error.
+        time: The column of the timestamp, or those of a date and a time of day. True finds them.
+        date_order: dmy, mdy or ymd, for dates that do not show it.
+        timezone: The zone of the times that name none; by default the machine's.
+        group_by_time: Make one transaction of the rows in each period, such as `5m`.
+        max_items: Split a longer transaction into parts of even length.
+        separator: The mark between cells.
+        item_separator: The mark between the items within one cell.
+        header: Whether the first row names the columns.
+        skip_lines: Lines to pass over at the top of each file.
+        encoding: That of text files. UTF-8 may have a byte-order mark.
+    """
+    if not paths:
+        raise ParameterError("read_transactions needs a path, '-' or a table")
+    options = Options(
+        format=checks.one_of("format", format, FORMATS),
+        key=several(key),
+        item=several(item),
+        quantity=several(quantity),
+        ignore=several(ignore),
+        exclude=frozenset(as_transaction(several(exclude))),
+        merge_keys=merge_keys,
+        time=() if isinstance(time, bool) else several(time),
+        wants_time=bool(time or group_by_time),
+        date_order=checks.one_of("date_order", date_order, DATE_ORDERS),
+        timezone=zone(timezone),
+        group_by_time=(
+            None if group_by_time is None else duration(flag("group_by_time"), group_by_time)
+        ),
+        max_items=None if max_items is None else whole(flag("max_items"), max_items),
+        separator=checks.mark("separator", separator),
+        item_separator=checks.mark("item_separator", item_separator),
+        header=header,
+        skip_lines=None if skip_lines is None else whole(flag("skip_lines"), skip_lines, 0),
+        encoding=checks.codec(encoding),
+    )
+    return Reader(paths, options)
