@@ -1,0 +1,19 @@
+"""Models that a release saved with -O still open in MOA, and go on as if they had never stopped."""
+
+import pytest
+
+from moa_support import needs_moa
+from released.cases import FILES, MODELS, N_LEARNT, input_text, moa_stream
+
+pytestmark = needs_moa
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_released_model_goes_on_like_one_that_never_stopped(name, in_moa, tmp_path):
+    learner, source = MODELS[name]
+    rest, whole = tmp_path / f"rest-{source}", tmp_path / source
+    rest.write_text(input_text(source, N_LEARNT), "utf-8")
+    whole.write_text(input_text(source), "utf-8")
+    resumed = in_moa(f"LearnModel -l (file:{FILES}/moa/{name}.moa) -s {moa_stream(rest)}")
+    assert resumed == in_moa(f"LearnModel -l ({learner}) -s {moa_stream(whole)}")
+    assert resumed.count("\t") > 2  # a line for each itemset
