@@ -1,6 +1,5 @@
 """What every registered miner must do."""
 
-import inspect
 import io
 import json
 import pickle
@@ -26,9 +25,7 @@ every_miner = pytest.mark.parametrize("name", MINERS)
 
 def make(name, support=0.2, length=10, size=3, **more):
     kind = miner_class(name)
-    if "window_length" in inspect.signature(kind).parameters:
-        return kind(support, window_length=length * size, report_every=length, **more)
-    return kind(support, segment_length=length, window_size=size, **more)
+    return kind(support, **kind.window_arguments(length, size), **more)
 
 
 def answer(miner):

@@ -10,10 +10,12 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from numba import njit
+from numba import config, njit
 from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
+
+from incmine.arrays.interpreted import interpreted
 
 Array = np.ndarray[Any, np.dtype[Any]]
 _F = TypeVar("_F", bound=Callable[..., Any])
@@ -41,6 +43,8 @@ def _compile(function: _F, **options: Any) -> _F:
 
 
 def _cached(function: _F, **options: Any) -> _F:
+    if config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return cast(_F, interpreted(function))
     compiled: Any = _compile(function, nogil=True, **options)
     with suppress(RuntimeError):  # no folder can be written, so each run compiles
         compiled._cache = _Cache(function)

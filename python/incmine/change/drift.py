@@ -155,7 +155,7 @@ def _index(offsets: Array, items: Array, n_items: int) -> tuple[Array, Array]:
         n_holders[item] += 1
     for row in range(n_rows):
         for at in range(offsets[row], offsets[row + 1]):
-            holders[items[at], row >> 6] |= 1 << (row & 63)
+            holders[items[at], row >> 6] |= np.int64(1) << (row & 63)
             weights[row] = min(weights[row], 1 / n_holders[items[at]])
     return weights, holders
 

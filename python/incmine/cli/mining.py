@@ -1,7 +1,6 @@
 """The flags that choose a miner and its window."""
 
 import functools
-import inspect
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from incmine.base.errors import ParameterError
-from incmine.base.parameters import MAX_COUNT, whole
+from incmine.base.parameters import MAX_COUNT
 from incmine.cli.reading import Reading
 from incmine.miners import MINERS, miner_class
 
@@ -112,18 +111,16 @@ class Mining:
         """A miner with a sliding window. Its periods, if it has any, are in the input's zone."""
         arguments = dict(self.given)
         kind = miner_class(arguments.pop("algorithm", "exact"))
-        accepted = inspect.signature(kind).parameters
         if "segment_duration" in arguments:
             if "segment_length" in arguments:
                 raise ParameterError("give --segment-length or --segment-duration, not both")
             arguments["timezone"] = reading.options.get("timezone")
         try:
-            if "window_length" in accepted:
-                length = whole("segment_length", arguments.pop("segment_length", 1000))
-                size = whole("window_size", arguments.pop("window_size", 10))
-                arguments |= {"window_length": length * size, "report_every": length}
+            if not kind.has_segments:
+                window = arguments.pop("segment_length", 1000), arguments.pop("window_size", 10)
+                arguments |= kind.window_arguments(*window)
             for name in arguments:
-                if name not in accepted:
+                if name not in kind.parameter_names():
                     raise ParameterError(f"{kind.__name__} has no {name}; choose a miner with -a")
             return kind(**arguments)
         except ParameterError as error:

@@ -35,6 +35,7 @@ class Miner(ABC):
     """
 
     is_exact: ClassVar[bool] = True
+    has_segments: ClassVar[bool] = True  # if not, the window slides by one transaction
 
     def __init__(self, max_length: int | None, memory_limit: int | str) -> None:
         self.max_length = None if max_length is None else whole("max_length", max_length)
@@ -44,6 +45,19 @@ class Miner(ABC):
         self._loose: list[list[Item]] = []  # from `learn_one`, until a batch is worth making
         self._loose_times: list[int] = []
         self._timeline: Timeline | None = None  # only a time window has one
+
+    @classmethod
+    def parameter_names(cls) -> tuple[str, ...]:
+        """The names of the constructor's arguments."""
+        return tuple(inspect.signature(cls).parameters)
+
+    @classmethod
+    def window_arguments(cls, segment_length: int, window_size: int) -> dict[str, Any]:
+        """The constructor's arguments for a window of so many segments, or for one as long."""
+        length, size = whole("segment_length", segment_length), whole("window_size", window_size)
+        if cls.has_segments:
+            return {"segment_length": length, "window_size": size}
+        return {"window_length": length * size, "report_every": length}
 
     @property
     def memory_limit(self) -> int:
@@ -62,7 +76,7 @@ class Miner(ABC):
     @property
     def parameters(self) -> dict[str, Any]:
         """The constructor's arguments."""
-        return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
+        return {name: getattr(self, name) for name in self.parameter_names()}
 
     @property
     @abstractmethod

@@ -39,6 +39,7 @@ class TransactionMiner(Miner):
     go on later. Its structure depends on the window alone: only the transactions are saved.
     """
 
+    has_segments = False
     # Whether it searches bit-sequences, and so can build its structure from a whole window and
     # stop at `max_length`.
     _has_bits: ClassVar[bool] = True
