@@ -1,7 +1,7 @@
 """Frequent itemsets and association rules from a stream of transactions."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from incmine.miners import MINERS
 
@@ -14,12 +14,16 @@ _MODULES = {
     "CheckpointError": "base.errors",
     "IncMineError": "base.errors",
     "InputError": "base.errors",
+    "Item": "data.batch",
+    "Itemset": "results.itemsets",
     "Itemsets": "results.itemsets",
     "MemoryLimitError": "base.errors",
     "Miner": "miners.base",
     "ParameterError": "base.errors",
+    "Reader": "sources.readers.reader",
     "Report": "output.reporting",
     "Result": "results.result",
+    "Rule": "results.rules",
     "Rules": "results.rules",
     "batches": "sources.inputs",
     "cancellable": "base.limits",
@@ -35,14 +39,54 @@ _MODULES = {
     "replacing": "base.files",
     "report": "output.reporting",
 }
-__all__ = sorted(_MODULES)
 
+# Editors and type checkers read the same names here. They must not see `__getattr__`, or they would
+# accept any name.
+if TYPE_CHECKING:
+    from incmine.base.errors import CheckpointError as CheckpointError
+    from incmine.base.errors import IncMineError as IncMineError
+    from incmine.base.errors import InputError as InputError
+    from incmine.base.errors import MemoryLimitError as MemoryLimitError
+    from incmine.base.errors import ParameterError as ParameterError
+    from incmine.base.files import replacing as replacing
+    from incmine.base.limits import cancellable as cancellable
+    from incmine.change.tracking import Change as Change
+    from incmine.change.tracking import ChangeTracker as ChangeTracker
+    from incmine.change.tracking import changes as changes
+    from incmine.change.tracking import follow as follow
+    from incmine.data.batch import Batch as Batch
+    from incmine.data.batch import Item as Item
+    from incmine.data.batch import item_order as item_order
+    from incmine.miners.base import Miner as Miner
+    from incmine.miners.base import from_bytes as from_bytes
+    from incmine.miners.base import load as load
+    from incmine.miners.claim import Claim as Claim
+    from incmine.miners.clostream import CloStream as CloStream
+    from incmine.miners.exact import ExactMiner as ExactMiner
+    from incmine.miners.exact import mine as mine
+    from incmine.miners.imcfi import IMCFI as IMCFI
+    from incmine.miners.incmine import IncMine as IncMine
+    from incmine.miners.moment import Moment as Moment
+    from incmine.miners.newmoment import NewMoment as NewMoment
+    from incmine.output.reporting import Report as Report
+    from incmine.output.reporting import report as report
+    from incmine.results.itemsets import Itemset as Itemset
+    from incmine.results.itemsets import Itemsets as Itemsets
+    from incmine.results.result import Result as Result
+    from incmine.results.rules import Rule as Rule
+    from incmine.results.rules import Rules as Rules
+    from incmine.sources.generator import generate as generate
+    from incmine.sources.inputs import batches as batches
+    from incmine.sources.mixing import drift_stream as drift_stream
+    from incmine.sources.readers.reader import Reader as Reader
+    from incmine.sources.readers.reader import read_transactions as read_transactions
+else:
+    __all__ = sorted(_MODULES)
 
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module 'incmine' has no attribute {name!r}")
-    return getattr(import_module(f"incmine.{_MODULES[name]}"), name)
+    def __getattr__(name: str) -> Any:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'incmine' has no attribute {name!r}")
+        return getattr(import_module(f"incmine.{_MODULES[name]}"), name)
 
-
-def __dir__() -> list[str]:
-    return __all__
+    def __dir__() -> list[str]:
+        return __all__

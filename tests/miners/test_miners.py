@@ -17,7 +17,8 @@ import pytest
 
 import incmine
 from helpers import random_baskets
-from incmine.miners import MINERS, miner_class
+from incmine.miners import MINERS
+from incmine.miners.base import miner_class
 
 AWKWARD = [1, "1", -5, 9_780_000_000_002, 2**70, "crème brûlée", 'a "b", c', "=1+1"]
 every_miner = pytest.mark.parametrize("name", MINERS)

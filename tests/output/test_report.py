@@ -11,7 +11,7 @@ from click.testing import CliRunner
 import incmine
 from helpers import data_file
 from incmine.cli import main
-from incmine.output.reporting import history
+from incmine.output.reporting import chronicle
 
 HOSTILE = "</title></svg><script>document.title='run'</script><img src=x>"
 BROWSER_FLAGS = [
@@ -123,7 +123,7 @@ def test_the_bakery_by_day_in_one_command(tmp_path):
 
 
 def test_a_long_stream_makes_a_page_of_bounded_size(monkeypatch):
-    monkeypatch.setattr(history, "MAX_POINTS", 8)
+    monkeypatch.setattr(chronicle, "MAX_POINTS", 8)
     page = incmine.report(incmine.ExactMiner(0.2, 100, 3).slides(shop())).html
     first_chart = page.split("</svg>")[0]
     stops = re.findall(r"up to transaction ([\d,]+)", first_chart)

@@ -10,13 +10,16 @@ from incmine.base.errors import ParameterError
 
 DEFAULT_MEMORY_LIMIT = 2 * 2**30
 MAX_COUNT = 2**31 - 1
-_UNITS = {
-    "ms millisecond milliseconds": timedelta(milliseconds=1),
-    "s sec second seconds": timedelta(seconds=1),
-    "m min minute minutes": timedelta(minutes=1),
-    "h hr hour hours": timedelta(hours=1),
-    "d day days": timedelta(days=1),
-    "w week weeks": timedelta(weeks=1),
+# A text of this form stands for an integer item. The bound is well within what `int` will convert.
+PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,999}")
+# The units of a duration in microseconds, longest first, by their names. The first name is written.
+DURATION_UNITS = {
+    ("w", "week", "weeks"): 7 * 24 * 3600 * 10**6,
+    ("d", "day", "days"): 24 * 3600 * 10**6,
+    ("h", "hr", "hour", "hours"): 3600 * 10**6,
+    ("m", "min", "minute", "minutes"): 60 * 10**6,
+    ("s", "sec", "second", "seconds"): 10**6,
+    ("ms", "millisecond", "milliseconds"): 1000,
 }
 
 
@@ -52,7 +55,9 @@ def duration(name: str, value: object, *, zero: bool = False) -> int:
     span = value
     if isinstance(value, str) and (match := re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?(\w+)", value)):
         unit = match[2].lower() if match[2] != "M" else "month"
-        span = next((float(match[1]) * _UNITS[u] for u in _UNITS if unit in u.split()), None)
+        for names, size in DURATION_UNITS.items():
+            if unit in names:
+                span = float(match[1]) * timedelta(microseconds=size)
     if isinstance(span, timedelta) and (span > timedelta(0) or (zero and not span)):
         return span // timedelta(microseconds=1)
     raise ParameterError(f"{name} is a duration such as 30s, 5m, 12h, 1d or 2w; got {value!r}")

@@ -4,16 +4,11 @@ import atexit
 import gc
 import os
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from importlib import import_module
-from pathlib import Path
-from typing import BinaryIO
 
 import click
 
 from incmine.base.errors import IncMineError
-from incmine.base.files import replacing
 from incmine.cli.interrupts import INTERRUPTED, prompt_interrupts
 
 COMMANDS = ("mine", "report", "generate")
@@ -54,28 +49,3 @@ def main() -> None:
     # Importing numba makes many objects that stay; searching them for cycles slows a small run.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-
-
-def say(message: str) -> None:
-    """Tell the user something, on standard error."""
-    click.echo(message, err=True)
-
-
-def refuse_overwriting(inputs: Iterable[str], outputs: dict[str, str | None]) -> None:
-    """No output, given by its flag, may be an input or another output."""
-    taken = {Path(name).resolve() for name in inputs if name != "-"}
-    for flag, name in outputs.items():
-        if name:
-            if Path(name).resolve() in taken:
-                raise click.UsageError(f"{flag} would overwrite {name}, which this run reads")
-            taken.add(Path(name).resolve())
-
-
-@contextmanager
-def output(path: str | None) -> Iterator[BinaryIO]:
-    """Standard output, or a file that is replaced only when the new one is whole."""
-    if path is None or path == "-":
-        yield sys.stdout.buffer
-    else:
-        with replacing(path) as file:
-            yield file

@@ -1,14 +1,13 @@
 """`incmine generate`: synthetic transactions, with drift if asked."""
 
 from collections.abc import Callable, Iterable
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
 import incmine
 from incmine.base.errors import InputError, ParameterError
-from incmine.cli import output, say
+from incmine.cli.console import output, refuse_overwriting, say
 from incmine.cli.mining import Share, flag_of
 
 if TYPE_CHECKING:
@@ -86,8 +85,7 @@ def generate(
         second["seed"] = first.get("seed", 0) + 1
     if n_transactions is None and not after:
         n_transactions = DEFAULT_TRANSACTIONS
-    if path and Path(path).resolve() in [Path(name).resolve() for name in (before, after) if name]:
-        raise click.UsageError(f"-o would overwrite {path}, which this run reads")
+    refuse_overwriting(filter(None, (before, after)), {"-o": path})
     if drift_at is None:
         if drift_width or before or after or any(len(values) > 1 for values in given.values()):
             raise click.UsageError("a second stream or a drift width needs --drift-at")

@@ -1,6 +1,5 @@
 """`incmine mine`: from files or a pipe to itemsets or rules."""
 
-import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import closing
@@ -11,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from incmine.base.errors import InputError, MemoryLimitError
-from incmine.base.parameters import share
-from incmine.cli import output, refuse_overwriting, say
+from incmine.base.parameters import PLAIN_INTEGER, share
+from incmine.cli.console import output, refuse_overwriting, say
 from incmine.cli.mining import Mining, Share, mining_options
 from incmine.cli.progress import with_progress
 from incmine.cli.reading import Reading, reading_options
@@ -21,7 +20,7 @@ if TYPE_CHECKING:
     from incmine.data.batch import Batch, Item
     from incmine.miners.base import Miner
     from incmine.miners.checkpoint import Checkpoint
-    from incmine.output.writers import Found
+    from incmine.output.writers import ItemsetsOrRules
     from incmine.results.result import Result
 
 FORMATS = ("table", "jsonl", "csv", "spmf", "parquet")
@@ -54,8 +53,8 @@ class Question:
         if self.min_confidence is not None:
             share("--min-confidence", self.min_confidence, zero=True)
 
-    def answer(self, result: "Result") -> "Found":
-        found: Found
+    def answer(self, result: "Result") -> "ItemsetsOrRules":
+        found: ItemsetsOrRules
         if self.show == "rules":
             found = result.rules(
                 0.8 if self.min_confidence is None else self.min_confidence,
@@ -78,7 +77,7 @@ def _typed(names: Iterable[str], result: "Result") -> "list[Item]":
     known = set(result.labels.tolist())
     items: list[Item] = []
     for name in names:
-        is_integer = re.fullmatch(r"0|-?[1-9][0-9]{0,99}", name) is not None
+        is_integer = PLAIN_INTEGER.fullmatch(name) is not None
         items.append(
             int(name) if is_integer and (int(name) in known or name not in known) else name
         )

@@ -12,7 +12,7 @@ import click
 from incmine.base.errors import ParameterError
 from incmine.base.parameters import MAX_COUNT
 from incmine.cli.reading import Reading
-from incmine.miners import MINERS, miner_class
+from incmine.miners import MINERS
 
 if TYPE_CHECKING:
     from incmine.miners.base import Miner
@@ -109,6 +109,8 @@ class Mining:
 
     def miner(self, reading: Reading) -> "Miner":
         """A miner with a sliding window. Its periods, if it has any, are in the input's zone."""
+        from incmine.miners.base import miner_class
+
         arguments = dict(self.given)
         kind = miner_class(arguments.pop("algorithm", "exact"))
         if "segment_duration" in arguments:

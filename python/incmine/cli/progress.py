@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
-from incmine.cli import say
+from incmine.cli.console import say
 
 if TYPE_CHECKING:
     from incmine.data.batch import Batch

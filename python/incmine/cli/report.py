@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import incmine
-from incmine.cli import output, refuse_overwriting, say
+from incmine.base.parameters import PLAIN_INTEGER
+from incmine.cli.console import output, refuse_overwriting, say
 from incmine.cli.mining import Mining, Share, mining_options
 from incmine.cli.progress import with_progress
 from incmine.cli.reading import Reading, reading_options
-from incmine.results.display import covered_fields, item_text
+from incmine.results.display import item_text
 
 if TYPE_CHECKING:
     from incmine.change.tracking import Change
@@ -32,7 +33,8 @@ class _Itemset(click.ParamType):
         words = list(filter(None, _ITEM.findall(value)))
         try:
             items = [
-                json.loads(w) if re.fullmatch(r'0|-?[1-9][0-9]*|".*"', w) else w for w in words
+                json.loads(w) if PLAIN_INTEGER.fullmatch(w) or re.fullmatch('".*"', w) else w
+                for w in words
             ]
         except ValueError:
             items = []
@@ -152,6 +154,8 @@ def _table(changes: "Iterable[Change]", followed: "Iterable[list[Item]]") -> Ite
 
 
 def _json_lines(changes: "Iterable[Change]", followed: "Iterable[list[Item]]") -> Iterator[str]:
+    from incmine.output.writers import covered_fields
+
     for change in changes:
         result = change.result
         line = covered_fields(result) | {

@@ -13,7 +13,7 @@ import numpy as np
 
 from incmine.arrays.jit import Array
 from incmine.base.errors import InputError, ParameterError
-from incmine.base.parameters import duration, zone
+from incmine.base.parameters import DURATION_UNITS, duration, zone
 
 SECOND = 10**6
 HOUR = 3600 * SECOND
@@ -21,7 +21,6 @@ DAY = 24 * HOUR
 MAX_DURATION = 3660 * DAY
 # The years 1000 and 9000 leave room for any period and allowance inside datetime's range.
 EARLIEST, LATEST = -30_610_224_000 * SECOND, 221_845_392_000 * SECOND
-_UNITS = {"w": 7 * DAY, "d": DAY, "h": HOUR, "m": 60 * SECOND, "s": SECOND, "ms": 1000}
 _TICK = timedelta(microseconds=1)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MONDAY = datetime(1970, 1, 5)
@@ -91,7 +90,7 @@ def span(name: str, value: object, *, zero: bool = False) -> int:
 
 def span_text(length: int) -> str:
     """What `span` reads as this length."""
-    for unit, size in _UNITS.items():
+    for (unit, *_), size in DURATION_UNITS.items():
         if length % size == 0 and 0 < length // size < 10**6:
             return f"{length // size}{unit}"
     return f"{length / HOUR:.12f}h" if length else "0s"

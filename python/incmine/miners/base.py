@@ -6,6 +6,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import Any, BinaryIO, ClassVar
 
@@ -18,7 +19,7 @@ from incmine.base.parameters import byte_size, whole
 from incmine.base.snapshot import State, read_state, write_state
 from incmine.data.batch import Batch, Item, as_transaction
 from incmine.data.vocabulary import Vocabulary
-from incmine.miners import miner_class
+from incmine.miners import MINERS
 from incmine.miners.timeline import Timeline
 from incmine.results.result import Result
 from incmine.search import Counted
@@ -238,6 +239,14 @@ class Miner(ABC):
         write_state(file, common | self._state())
 
 
+def miner_class(name: str) -> type[Miner]:
+    """The miner with this class name or module name, in any letter case."""
+    for class_name, module in MINERS.items():
+        if name.lower() in (class_name.lower(), module):
+            return getattr(import_module(f"incmine.miners.{module}"), class_name)
+    raise ParameterError(f"there is no miner named {name!r}; choose from {', '.join(MINERS)}")
+
+
 def load(path: str | os.PathLike[str]) -> Miner:
     """The miner that `save` wrote. It goes on exactly where that one stood."""
     return load_with_notes(path)[0]
@@ -250,7 +259,7 @@ def load_with_notes(path: str | os.PathLike[str]) -> tuple[Miner, Any]:
 
 
 def from_bytes(data: bytes) -> Miner:
-    """The miner that `to_bytes` stored."""
+    """The miner that `to_bytes` stored. Pickles name this function, so it cannot move."""
     return _read(io.BytesIO(data), "the snapshot")[0]
 
 

@@ -26,7 +26,7 @@ SECONDS_BETWEEN_SAVES = 0.25
 
 
 @dataclass
-class Input:
+class LearntInput:
     """The transactions learnt so far from some files."""
 
     names: list[str]
@@ -36,7 +36,7 @@ class Input:
     digest: int = 0  # and of them all
     is_finished: bool = False
 
-    def is_replaced_by(self, other: "Input") -> bool:
+    def is_replaced_by(self, other: "LearntInput") -> bool:
         """Whether `other` is new content under this name, not this one edited or read anew."""
         return self.is_finished and other.options == self.options and other.head != self.head
 
@@ -100,8 +100,8 @@ class Checkpoint:
 
     def __init__(self, path: str, miner: Miner, say: Callable[[str], None]) -> None:
         self.path, self.miner, self.say = path, miner, say
-        self.inputs: list[Input] = []
-        self._current = Input([])
+        self.inputs: list[LearntInput] = []
+        self._current = LearntInput([])
         self._unsaved: list[Array] = []  # the hashes of what was handed to the miner
         self._next_save = 0.0
         remove_drafts(path)
@@ -113,7 +113,7 @@ class Checkpoint:
         saved, notes = load_with_notes(self.path)
         self.miner = resumed(saved, wanted, self.path)
         if isinstance(notes, dict):
-            self.inputs = [Input(**fields) for fields in notes.get("inputs", [])]
+            self.inputs = [LearntInput(**fields) for fields in notes.get("inputs", [])]
 
     def new_batches(
         self, reader: Iterable[Batch], paths: Iterable[str], options: str
@@ -140,10 +140,10 @@ class Checkpoint:
     def _recognise(self, reader: Iterable[Batch], names: list[str], options: str) -> int:
         """Find the inputs with which these files begin, and how many transactions they make."""
         n_known, unread = 0, _Unread(iter(reader))
-        self._current = Input(names, options)
+        self._current = LearntInput(names, options)
         related = [known for known in self.inputs if not set(known.names).isdisjoint(names)]
         for known in related:
-            read = Input(known.names, options)
+            read = LearntInput(known.names, options)
             if names[: len(known.names)] == known.names:
                 for batch in unread.draw(known.count):
                     read.extend(transaction_hashes(batch))

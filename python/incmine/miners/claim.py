@@ -17,7 +17,7 @@ from incmine.base.parameters import DEFAULT_MEMORY_LIMIT, share
 from incmine.data.batch import Item
 from incmine.miners.transactional import TransactionMiner
 from incmine.miners.transactional.parts import new_state
-from incmine.miners.transactional.table import Table, new_table
+from incmine.miners.transactional.table import ClosedTable, new_table
 from incmine.miners.transactional.vectors import (
     Vectors,
     discard,
@@ -36,7 +36,7 @@ from incmine.miners.transactional.walk import (
     start_walk,
     walk_has_room,
 )
-from incmine.miners.transactional.window import LEAVE, RAISE, Window, next_change, spend
+from incmine.miners.transactional.window import LEAVE, RAISE, WindowLog, next_change, spend
 from incmine.results.itemsets import item_tuples
 from incmine.search import Counted, likely_generators, maximal_rows
 
@@ -64,7 +64,9 @@ class Interval(NamedTuple):
 
 
 @lean_kernel
-def _follow(window: Window, table: Table, vectors: Vectors, walk: Walk, scale: Scale) -> None:
+def _follow(
+    window: WindowLog, table: ClosedTable, vectors: Vectors, walk: Walk, scale: Scale
+) -> None:
     while window.state[0].effort > 0:
         depth = walk.state[0].depth
         if not (vectors_have_room(vectors, table, window, depth) and walk_has_room(walk, window)):
@@ -85,7 +87,7 @@ def _follow(window: Window, table: Table, vectors: Vectors, walk: Walk, scale: S
 
 
 @inline
-def _is_covered(window: Window, walk: Walk) -> bool:
+def _is_covered(window: WindowLog, walk: Walk) -> bool:
     """Whether an earlier item is in all the transactions of the walk's itemset."""
     depth = walk.state[0].depth
     tidset, n_words = walk.tidsets[depth], window.state[0].n_words
@@ -108,7 +110,9 @@ def _is_covered(window: Window, walk: Walk) -> bool:
 
 
 @inline
-def _place(window: Window, table: Table, vectors: Vectors, walk: Walk, scale: Scale) -> None:
+def _place(
+    window: WindowLog, table: ClosedTable, vectors: Vectors, walk: Walk, scale: Scale
+) -> None:
     """Put the walk's itemset into the upper bound of its interval, or take it out."""
     depth = walk.state[0].depth
     itemset = walk.itemset[:depth]

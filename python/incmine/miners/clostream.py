@@ -13,7 +13,7 @@ from incmine.base.parameters import share
 from incmine.miners.transactional import TransactionMiner
 from incmine.miners.transactional.parts import FIRST_LENGTH, new_state, records
 from incmine.miners.transactional.table import (
-    Table,
+    ClosedTable,
     add_set,
     drop_set,
     new_table,
@@ -30,7 +30,7 @@ from incmine.miners.transactional.temp import (
     start_temp,
     temp_has_room,
 )
-from incmine.miners.transactional.window import LEAVE, Window, next_change, spend
+from incmine.miners.transactional.window import LEAVE, WindowLog, next_change, spend
 from incmine.results.result import Result
 
 BLOCK = 15  # cids; with its link, a block is one cache line
@@ -48,7 +48,7 @@ class CidLists(NamedTuple):
 
 
 @lean_kernel
-def _follow(window: Window, table: Table, cids: CidLists, temp: Temp) -> None:
+def _follow(window: WindowLog, table: ClosedTable, cids: CidLists, temp: Temp) -> None:
     state = cids.state[0]
     while window.state[0].effort > 0:
         n_items = window.state[0].n_changed
@@ -81,7 +81,7 @@ def _follow(window: Window, table: Table, cids: CidLists, temp: Temp) -> None:
 
 
 @inline
-def _intersect(window: Window, cids: CidLists, temp: Temp, item: int) -> None:
+def _intersect(window: WindowLog, cids: CidLists, temp: Temp, item: int) -> None:
     """One item's share of the SET function and of the intersections."""
     cids.state[0].whole = entry_with(temp, cids.state[0].whole, item)
     block, size = cids.lists[item].first, cids.lists[item].size
@@ -93,7 +93,9 @@ def _intersect(window: Window, cids: CidLists, temp: Temp, item: int) -> None:
 
 
 @inline
-def _count_up(window: Window, table: Table, cids: CidLists, temp: Temp, index: int) -> None:
+def _count_up(
+    window: WindowLog, table: ClosedTable, cids: CidLists, temp: Temp, index: int
+) -> None:
     """CloStream+: an intersection is closed now, and counts one more than its closure did."""
     entry = temp.entries[index]
     if not index or not (entry.closure or index == cids.state[0].whole):
@@ -129,7 +131,7 @@ def _append(cids: CidLists, item: int, cid: int) -> None:
 
 
 @inline
-def _sweep(window: Window, table: Table, cids: CidLists, item: int) -> None:
+def _sweep(window: WindowLog, table: ClosedTable, cids: CidLists, item: int) -> None:
     """Take the dropped ids off an item's list. Each block is freed as soon as it has been read."""
     state, chain = cids.state[0], cids.lists[item]
     block, size = chain.first, chain.size

@@ -1,6 +1,6 @@
 """IMCFI (Naik and Pawar 2013).
 
-ISTree is the `Walk`, ISList the `Table`, ISRList the `Vectors` and ISTemp the `Temp`.
+ISTree is the `Walk`, ISList the `ClosedTable`, ISRList the `Vectors` and ISTemp the `Temp`.
 """
 
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 from incmine.arrays.bits import lowest_bit
 from incmine.arrays.jit import inline, lean_kernel
 from incmine.miners.transactional import TransactionMiner
-from incmine.miners.transactional.table import Table, new_table
+from incmine.miners.transactional.table import ClosedTable, new_table
 from incmine.miners.transactional.temp import (
     Temp,
     count_down,
@@ -38,11 +38,13 @@ from incmine.miners.transactional.walk import (
     start_walk,
     walk_has_room,
 )
-from incmine.miners.transactional.window import LEAVE, RAISE, Window, next_change, spend
+from incmine.miners.transactional.window import LEAVE, RAISE, WindowLog, next_change, spend
 
 
 @lean_kernel
-def _follow(window: Window, table: Table, vectors: Vectors, walk: Walk, temp: Temp) -> None:
+def _follow(
+    window: WindowLog, table: ClosedTable, vectors: Vectors, walk: Walk, temp: Temp
+) -> None:
     while window.state[0].effort > 0:
         if not (
             vectors_have_room(vectors, table, window, walk.state[0].depth + 1)
@@ -65,7 +67,7 @@ def _follow(window: Window, table: Table, vectors: Vectors, walk: Walk, temp: Te
 
 
 @inline
-def _update(window: Window, table: Table, vectors: Vectors, walk: Walk) -> None:
+def _update(window: WindowLog, table: ClosedTable, vectors: Vectors, walk: Walk) -> None:
     """One move in ISTree. A superset that is yet to be updated has too small a count to cover."""
     if not go_down(walk, window):
         go_up(walk)
@@ -79,7 +81,7 @@ def _update(window: Window, table: Table, vectors: Vectors, walk: Walk) -> None:
 
 
 @inline
-def _delete(window: Window, table: Table, vectors: Vectors, temp: Temp) -> None:
+def _delete(window: WindowLog, table: ClosedTable, vectors: Vectors, temp: Temp) -> None:
     """One item of the leaving transaction, or one entry of ISTemp. It reads no bit-sequence."""
     if temp.state[0].n_items_done < window.state[0].n_changed:
         item = window.changed[temp.state[0].n_items_done]

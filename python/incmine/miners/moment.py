@@ -34,7 +34,7 @@ from incmine.miners.transactional.tree import (
 from incmine.miners.transactional.window import (
     BUILD,
     LEAVE,
-    Window,
+    WindowLog,
     count_change,
     count_with,
     intersect,
@@ -52,7 +52,7 @@ class Agenda(NamedTuple):
 
 
 @lean_kernel
-def _follow(window: Window, tree: Tree, agenda: Agenda) -> None:
+def _follow(window: WindowLog, tree: Tree, agenda: Agenda) -> None:
     state = agenda.state[0]
     while window.state[0].effort > 0:
         state.need_stack, state.need_tidset = state.size + len(window.ranks), window.bits.shape[1]
@@ -76,7 +76,7 @@ def _follow(window: Window, tree: Tree, agenda: Agenda) -> None:
 
 
 @inline
-def _addition(window: Window, tree: Tree, agenda: Agenda, index: int) -> None:
+def _addition(window: WindowLog, tree: Tree, agenda: Agenda, index: int) -> None:
     """Visit the root, or a frequent node that is new or is in the entering transaction."""
     node, cut = tree.nodes[index], window.state[0].cut
     had_children = not index or _has_children(window, tree, index)
@@ -102,7 +102,7 @@ def _addition(window: Window, tree: Tree, agenda: Agenda, index: int) -> None:
 
 
 @inline
-def _deletion(window: Window, tree: Tree, index: int) -> bool:
+def _deletion(window: WindowLog, tree: Tree, index: int) -> bool:
     """Visit a node that was frequent before the change. True if it still has its children."""
     node = tree.nodes[index]
     if node.count < window.state[0].min_count:
@@ -122,13 +122,13 @@ def _deletion(window: Window, tree: Tree, index: int) -> bool:
 
 
 @inline
-def _has_children(window: Window, tree: Tree, index: int) -> bool:
+def _has_children(window: WindowLog, tree: Tree, index: int) -> bool:
     node, cut = tree.nodes[index], window.state[0].cut
     return node.depth != cut and node.kind >= (UNPROMISING if cut else INTERMEDIATE)
 
 
 @inline
-def _update_children(window: Window, tree: Tree, agenda: Agenda, index: int) -> bool:
+def _update_children(window: WindowLog, tree: Tree, agenda: Agenda, index: int) -> bool:
     """Recount the children that the change concerns. True if one has the node's own count."""
     state, node, has_equal_child = agenda.state[0], tree.nodes[index], False
     change, tid = count_change(window), _tid(window.state[0].position)
@@ -158,7 +158,7 @@ def _update_children(window: Window, tree: Tree, agenda: Agenda, index: int) -> 
 
 
 @inline
-def _explore(window: Window, tree: Tree, agenda: Agenda, index: int) -> bool:
+def _explore(window: WindowLog, tree: Tree, agenda: Agenda, index: int) -> bool:
     """Give a childless node its children. True if one has the node's own count."""
     state, node, has_equal_child = agenda.state[0], tree.nodes[index], False
     min_count, first = window.state[0].min_count, state.size
@@ -185,7 +185,7 @@ def _explore(window: Window, tree: Tree, agenda: Agenda, index: int) -> bool:
 
 
 @inline
-def _join_left_siblings(window: Window, tree: Tree, agenda: Agenda, index: int) -> None:
+def _join_left_siblings(window: WindowLog, tree: Tree, agenda: Agenda, index: int) -> None:
     """Add a node that has become frequent, and whose tidset is read, to its left siblings.
 
     Those in the transaction have that child already. For the others it is infrequent.
@@ -202,7 +202,7 @@ def _join_left_siblings(window: Window, tree: Tree, agenda: Agenda, index: int) 
 
 
 @inline
-def _leave_left_siblings(window: Window, tree: Tree, index: int) -> None:
+def _leave_left_siblings(window: WindowLog, tree: Tree, index: int) -> None:
     """Take a node that has become infrequent from its left siblings, where it is a leaf by now."""
     node = tree.nodes[index]
     at = tree.nodes[node.parent].first_child
@@ -214,7 +214,7 @@ def _leave_left_siblings(window: Window, tree: Tree, index: int) -> None:
 
 
 @inline
-def _prune(window: Window, tree: Tree, index: int) -> None:
+def _prune(window: WindowLog, tree: Tree, index: int) -> None:
     """Remove all that is below the node."""
     at = index
     while tree.nodes[index].first_child:
@@ -226,7 +226,7 @@ def _prune(window: Window, tree: Tree, index: int) -> None:
 
 
 @inline
-def _read_tidset(window: Window, tree: Tree, agenda: Agenda, index: int) -> None:
+def _read_tidset(window: WindowLog, tree: Tree, agenda: Agenda, index: int) -> None:
     for word in range(window.state[0].n_words):
         agenda.tidset[word] = -1
     while index:
@@ -241,7 +241,7 @@ def _tid(position: int) -> int:
 
 
 @inline
-def _tid_sum(window: Window, tidset: Array) -> int:
+def _tid_sum(window: WindowLog, tidset: Array) -> int:
     """The sum of `_tid` over the tidset, modulo 2^64, by 32 transactions at a time."""
     total = 0
     for word in range(window.state[0].n_words):

@@ -31,11 +31,11 @@ from incmine.miners.transactional.walk import (
     start_walk,
     walk_has_room,
 )
-from incmine.miners.transactional.window import LEAVE, Window, count_change, next_change
+from incmine.miners.transactional.window import LEAVE, WindowLog, count_change, next_change
 
 
 @lean_kernel
-def _follow(window: Window, tree: Tree, walk: Walk) -> None:
+def _follow(window: WindowLog, tree: Tree, walk: Walk) -> None:
     while window.state[0].effort > 0:
         if not (tree_has_room(tree, window, 1) and walk_has_room(walk, window)):
             return
@@ -51,7 +51,7 @@ def _follow(window: Window, tree: Tree, walk: Walk) -> None:
 
 
 @inline
-def _arrive(window: Window, tree: Tree, walk: Walk) -> None:
+def _arrive(window: WindowLog, tree: Tree, walk: Walk) -> None:
     """The first half of Build, Append and Delete: the leftcheck, and the children by AND."""
     depth = walk.state[0].depth
     frame, parent, item = walk.frames[depth], walk.frames[depth - 1].mark, walk.itemset[depth - 1]
@@ -69,7 +69,7 @@ def _arrive(window: Window, tree: Tree, walk: Walk) -> None:
 
 
 @inline
-def _finish(window: Window, tree: Tree, walk: Walk) -> None:
+def _finish(window: WindowLog, tree: Tree, walk: Walk) -> None:
     """The second half: update the node and the hash. Every superset is up to date by now."""
     frame = walk.frames[walk.state[0].depth]
     index, node = frame.mark, tree.nodes[frame.mark]

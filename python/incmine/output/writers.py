@@ -10,13 +10,11 @@ import numpy as np
 from incmine.arrays.jit import Array
 from incmine.arrays.rows import Rows
 from incmine.base.errors import InputError
-from incmine.results.display import covered_fields
 from incmine.results.itemsets import Itemsets
 from incmine.results.result import Result
 from incmine.results.rules import Rules
 
-Found = Itemsets | Rules
-_CHUNK = 50_000
+ItemsetsOrRules = Itemsets | Rules
 
 
 class Writer:
@@ -25,7 +23,7 @@ class Writer:
     def __init__(self, file: BinaryIO, every_slide: bool) -> None:
         self.file, self.every_slide, self.n_written = file, every_slide, 0
 
-    def write(self, result: Result, found: Found) -> None:
+    def write(self, result: Result, found: ItemsetsOrRules) -> None:
         for text in self._texts(result, found):
             self.file.write(text.encode(errors="backslashreplace"))
         self.file.flush()
@@ -34,7 +32,7 @@ class Writer:
     def close(self) -> None:
         """End the output, leaving the file open."""
 
-    def _texts(self, result: Result, found: Found) -> Iterator[str]:
+    def _texts(self, result: Result, found: ItemsetsOrRules) -> Iterator[str]:
         raise NotImplementedError
 
     def _about(self, result: Result) -> dict[str, Any]:
@@ -43,12 +41,15 @@ class Writer:
         return {"exact": result.is_exact, **covers}
 
 
-def _chunks(found: Found) -> Iterator[Found]:
-    for start in range(0, len(found), _CHUNK):
-        yield found.take(np.arange(start, min(start + _CHUNK, len(found))))
+def covered_fields(result: Result) -> dict[str, Any]:
+    """What a slide covers, as the fields of an exported row."""
+    fields: dict[str, Any] = {"start": result.start, "stop": result.stop}
+    if result.period:
+        fields["period_start"], fields["period_end"] = (t.isoformat() for t in result.period)
+    return fields
 
 
-def _columns(found: Found) -> tuple[dict[str, Rows], dict[str, Array]]:
+def _columns(found: ItemsetsOrRules) -> tuple[dict[str, Rows], dict[str, Array]]:
     """The lists of items and the numbers that the text formats show."""
     numbers = {"count": found.counts, "support": found.supports}
     if isinstance(found, Itemsets):
@@ -57,10 +58,12 @@ def _columns(found: Found) -> tuple[dict[str, Rows], dict[str, Array]]:
     return sides, numbers | {"confidence": found.confidences, "lift": found.lifts}
 
 
-def _lines(found: Found, names: list[str], separator: str, template: str) -> Iterator[str]:
+def _lines(
+    found: ItemsetsOrRules, names: list[str], separator: str, template: str
+) -> Iterator[str]:
     """Fill `template` with each row's `_columns`, its items spelled as `names` has them."""
     spellings = np.array(names, object)
-    for chunk in _chunks(found):
+    for chunk in found.chunks():
         sides, numbers = _columns(chunk)
         fields = []
         for rows in sides.values():
@@ -72,7 +75,7 @@ def _lines(found: Found, names: list[str], separator: str, template: str) -> Ite
         yield "".join(map(template.format, *fields))
 
 
-def _json_names(found: Found) -> list[str]:
+def _json_names(found: ItemsetsOrRules) -> list[str]:
     encode = json.JSONEncoder(ensure_ascii=False).encode
     return [
         str(label) if isinstance(label, int) else encode(label) for label in found.labels.tolist()
@@ -80,21 +83,14 @@ def _json_names(found: Found) -> list[str]:
 
 
 class TableWriter(Writer):
-    def _texts(self, result: Result, found: Found) -> Iterator[str]:
-        kind = "rule" if isinstance(found, Rules) else "itemset"
+    def _texts(self, result: Result, found: ItemsetsOrRules) -> Iterator[str]:
         yield "\n" * bool(self.n_written)
-        yield f"# {len(found):,} {kind}{'s' * (len(found) != 1)} in {result.describe()}\n"
-        headings = found.top(1).cells()[0]
-        widths = [max(len(heading), 7) for heading in headings[:-1]]
-        widths[0] = max(5, len(f"{found.counts.max(initial=0):,}"))
-        template = "".join(f"{{:>{width}}}  " for width in widths) + "{}\n"
-        yield template.format(*headings)
-        for chunk in _chunks(found):
-            yield "".join(template.format(*cells) for cells in chunk.cells()[1:])
+        yield f"# {len(found):,} {found.noun}{'s' * (len(found) != 1)} in {result.describe()}\n"
+        yield from found.text_table()
 
 
 class JsonLinesWriter(Writer):
-    def _texts(self, result: Result, found: Found) -> Iterator[str]:
+    def _texts(self, result: Result, found: ItemsetsOrRules) -> Iterator[str]:
         sides, numbers = _columns(found)
         fields = [f'"{name}": [{{}}]' for name in sides] + [f'"{name}": {{}}' for name in numbers]
         template = "{{" + ", ".join([*fields, json.dumps(self._about(result))[1:-1]]) + "}}\n"
@@ -104,7 +100,7 @@ class JsonLinesWriter(Writer):
 class CsvWriter(Writer):
     """A cell of items is a JSON list: nothing in it is lost, and no spreadsheet runs it."""
 
-    def _texts(self, result: Result, found: Found) -> Iterator[str]:
+    def _texts(self, result: Result, found: ItemsetsOrRules) -> Iterator[str]:
         (sides, numbers), about = _columns(found), self._about(result)
         if not self.n_written:
             yield ",".join([*sides, *numbers, *about]) + "\n"
@@ -118,7 +114,7 @@ class CsvWriter(Writer):
 class SpmfWriter(Writer):
     """SPMF's items are numbers, so texts are numbered and named on `@ITEM` lines."""
 
-    def _texts(self, result: Result, found: Found) -> Iterator[str]:
+    def _texts(self, result: Result, found: ItemsetsOrRules) -> Iterator[str]:
         if self.every_slide or not result.is_exact:
             yield f"# {result.describe()}\n"
         names = list(map(str, found.labels.tolist()))
@@ -138,7 +134,7 @@ class ParquetWriter(Writer):
 
     _parquet: Any = None
 
-    def write(self, result: Result, found: Found) -> None:
+    def write(self, result: Result, found: ItemsetsOrRules) -> None:
         import pyarrow as pa
         import pyarrow.parquet as pq
 

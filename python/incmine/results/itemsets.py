@@ -14,23 +14,24 @@ from incmine.arrays.lookup import find_rows
 from incmine.arrays.rows import Rows, offsets_of
 from incmine.base.parameters import whole
 from incmine.data.batch import Item, as_transaction
-from incmine.results.display import html_table, item_text
+from incmine.results.display import item_text
+from incmine.results.listing import Listing
 
 if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
 
-    from incmine.results.rules import Rules
-
 
 class Itemset(NamedTuple):
+    """Some items, with the number and the share of the transactions that hold them all."""
+
     items: tuple[Item, ...]
     count: int  # type: ignore[assignment]
     support: float
 
 
-@dataclass(frozen=True, eq=False)
-class Itemsets:
+@dataclass(frozen=True, eq=False, repr=False)
+class Itemsets(Listing[Itemset]):
     """Itemsets by falling count, then length, then items, with integers before texts.
 
     `rows` holds positions in `labels`, which is in that same order of items.
@@ -42,22 +43,13 @@ class Itemsets:
     n_transactions: int
     is_exact: bool
 
-    def __len__(self) -> int:
-        return len(self.counts)
+    noun = "itemset"
 
     def __iter__(self) -> Iterator[Itemset]:
         items = item_tuples(self.rows, self.labels)
         return map(Itemset, items, self.counts.tolist(), self.supports.tolist())
 
-    def __repr__(self) -> str:
-        kind = "" if self.is_exact else "approximate "
-        return f"<{len(self):,} {kind}itemsets over {self.n_transactions:,} transactions>"
-
-    def _repr_html_(self) -> str:
-        return html_table(self)
-
     def cells(self) -> list[list[str]]:
-        """The table that people read, headings first."""
         lines = ([f"{x.count:,}", f"{x.support:.2%}", item_text(x.items)] for x in self)
         return [["count", "support", "items"], *lines]
 
@@ -67,7 +59,7 @@ class Itemsets:
 
     def top(self, k: int) -> "Itemsets":
         """The k itemsets with the largest counts."""
-        return self.take(np.arange(min(whole("k", k, least=0), len(self))))
+        return self[: whole("k", k, least=0)]
 
     def filter(
         self,
@@ -107,7 +99,7 @@ class Itemsets:
         return data_frame(self, {"support": self.supports, "itemsets": self.rows})
 
 
-def data_frame(found: "Itemsets | Rules", columns: dict[str, Rows | Array]) -> "pd.DataFrame":
+def data_frame(found: Listing[Any], columns: dict[str, Rows | Array]) -> "pd.DataFrame":
     """A frame in which rows of items are frozensets."""
     import pandas as pd
 
@@ -135,7 +127,9 @@ def many_objects() -> Iterator[None]:
 
 
 def item_tuples(rows: Rows, labels: Array) -> Iterator[tuple[Item, ...]]:
-    items = tuple(labels.astype(object).take(rows.items).tolist())
+    if len(rows.items) > len(labels):  # one Python object for each label, not for each use of it
+        labels = labels.astype(object)
+    items = tuple(labels.take(rows.items).tolist())
     return (items[start:stop] for start, stop in pairwise(rows.offsets.tolist()))
 
 

@@ -11,8 +11,9 @@ from incmine.arrays.rows import Rows, side_by_side
 from incmine.base.errors import ParameterError
 from incmine.base.parameters import whole
 from incmine.data.batch import Item
-from incmine.results.display import html_table, item_text
+from incmine.results.display import item_text
 from incmine.results.itemsets import arrow_metadata, data_frame, item_lists, item_tuples, matching
+from incmine.results.listing import Listing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 
 class Rule(NamedTuple):
+    """Transactions with the antecedent tend to hold the consequent. `count` hold both."""
+
     antecedent: tuple[Item, ...]
     consequent: tuple[Item, ...]
     count: int  # type: ignore[assignment]
@@ -28,8 +31,8 @@ class Rule(NamedTuple):
     lift: float
 
 
-@dataclass(frozen=True, eq=False)
-class Rules:
+@dataclass(frozen=True, eq=False, repr=False)
+class Rules(Listing[Rule]):
     """Rules in the order of their itemsets; those of one itemset by falling confidence."""
 
     antecedents: Rows
@@ -41,23 +44,14 @@ class Rules:
     n_transactions: int
     is_exact: bool
 
-    def __len__(self) -> int:
-        return len(self.counts)
+    noun = "rule"
 
     def __iter__(self) -> Iterator[Rule]:
         sides = (item_tuples(side, self.labels) for side in (self.antecedents, self.consequents))
         numbers = (self.counts, self.supports, self.confidences, self.lifts)
         return map(Rule, *sides, *(column.tolist() for column in numbers))
 
-    def __repr__(self) -> str:
-        kind = "" if self.is_exact else "approximate "
-        return f"<{len(self):,} {kind}rules over {self.n_transactions:,} transactions>"
-
-    def _repr_html_(self) -> str:
-        return html_table(self)
-
     def cells(self) -> list[list[str]]:
-        """The table that people read, headings first."""
         lines = (
             [
                 *(f"{x.count:,}", f"{x.support:.2%}", f"{x.confidence:.1%}", f"{x.lift:.2f}"),
@@ -107,9 +101,9 @@ class Rules:
 
     def top(self, k: int, by: str = "count") -> "Rules":
         """The k rules with the largest count, or with the largest value of a measure."""
-        k = min(whole("k", k, least=0), len(self))
+        k = whole("k", k, least=0)
         if by == "count":
-            return self.take(np.arange(k))
+            return self[:k]
         measures = self.measures()
         if by not in measures:
             raise ParameterError(f"rules have no measure {by!r}; choose from {', '.join(measures)}")

@@ -14,9 +14,11 @@ from incmine.base.snapshot import State
 from incmine.data.batch import Batch
 from incmine.miners.base import Miner
 from incmine.miners.transactional.parts import grown, size_of
+from incmine.miners.transactional.table import ClosedTable
+from incmine.miners.transactional.tree import Tree
 from incmine.miners.transactional.window import (
-    Columns,
-    Window,
+    ColumnsByKey,
+    WindowLog,
     is_behind,
     logged,
     new_window,
@@ -44,9 +46,9 @@ class TransactionMiner(Miner):
     # stop at `max_length`.
     _has_bits: ClassVar[bool] = True
     _advice: ClassVar[str] = Budget._field_defaults["advice"]
-    _window: Window
-    _columns: Columns
-    _parts: tuple[Any, ...]  # the first is a `Table` or a `Tree`
+    _window: WindowLog
+    _columns: ColumnsByKey
+    _parts: tuple[Any, ...]  # the kernel's arguments after the window
 
     def __init__(
         self,
@@ -71,7 +73,7 @@ class TransactionMiner(Miner):
         """An empty structure, for a window that starts with this many transactions."""
 
     @abstractmethod
-    def _follow(self, window: Window, *parts: Any) -> None:
+    def _follow(self, window: WindowLog, *parts: Any) -> None:
         """The kernel: follow the window's changes until they, the effort or the room run out."""
 
     @property
@@ -83,6 +85,11 @@ class TransactionMiner(Miner):
     def structure_nbytes(self) -> int:
         """The part of `nbytes` that is the algorithm's own: all but the window and its labels."""
         return size_of(*self._parts)
+
+    @property
+    def _store(self) -> ClosedTable | Tree:
+        """The part that holds the itemsets."""
+        return next(part for part in self._parts if isinstance(part, ClosedTable | Tree))
 
     def end_segment(self) -> None:
         """Count `report_every` from here. The window has no segments, and does not change."""
@@ -102,7 +109,7 @@ class TransactionMiner(Miner):
         return self._result(Counted(itemsets, counts), n_transactions, min_count)
 
     def _stored(self, min_count: int) -> Counted:
-        return self._parts[0].stored(min_count, self._budget())
+        return self._store.stored(min_count, self._budget())
 
     def _room(self) -> int:
         return self.report_every - self._n_unreported
@@ -173,7 +180,7 @@ class TransactionMiner(Miner):
 
     def _is_outdated(self) -> bool:
         """Whether to build the structure afresh, from the newest transactions of the log."""
-        window, store = self._window.state[0], self._parts[0].state[0]
+        window, store = self._window.state[0], self._store.state[0]
         # The papers' initial step runs on the first full window, where it frees what the low
         # thresholds needed, and on the first batch, where it avoids the lowest.
         n_built = window["n_built"]

@@ -11,7 +11,7 @@ from incmine.miners.transactional.parts import FIRST_LENGTH, new_state, records
 from incmine.search import Counted
 
 
-class Table(NamedTuple):
+class ClosedTable(NamedTuple):
     """Ids run from 1 to `n_ids`. A free one has a count of 0, and its `start` links the next.
 
     In `pool`, an itemset's ranks follow its id. Once it is dropped, minus its length stands there.
@@ -32,13 +32,13 @@ class Table(NamedTuple):
         return Counted(Rows(offsets, self.pool[places].astype(np.int64)), sets["count"].astype(int))
 
 
-def new_table() -> Table:
+def new_table() -> ClosedTable:
     state = new_state("n_ids n_live free_id size n_dead need_sets need_pool")
-    return Table(state, records("start", "length count"), np.zeros(FIRST_LENGTH, np.int32))
+    return ClosedTable(state, records("start", "length count"), np.zeros(FIRST_LENGTH, np.int32))
 
 
 @inline
-def table_has_room(table: Table, length: int) -> bool:
+def table_has_room(table: ClosedTable, length: int) -> bool:
     """Whether one more itemset of this length fits."""
     state = table.state[0]
     if state.size + length >= len(table.pool) and 2 * state.n_dead > state.size:
@@ -48,7 +48,7 @@ def table_has_room(table: Table, length: int) -> bool:
 
 
 @inline
-def _compact(table: Table) -> None:
+def _compact(table: ClosedTable) -> None:
     state, pool = table.state[0], table.pool
     at = size = 0
     while at < state.size:
@@ -64,7 +64,7 @@ def _compact(table: Table) -> None:
 
 
 @inline
-def add_set(table: Table, length: int, count: int) -> int:
+def add_set(table: ClosedTable, length: int, count: int) -> int:
     """The id of a new itemset. The caller writes its ranks into the pool, from its `start`."""
     state = table.state[0]
     cid = state.free_id
@@ -81,7 +81,7 @@ def add_set(table: Table, length: int, count: int) -> int:
 
 
 @inline
-def drop_set(table: Table, cid: int) -> None:
+def drop_set(table: ClosedTable, cid: int) -> None:
     state, stored = table.state[0], table.sets[cid]
     table.pool[stored.start - 1] = -stored.length
     state.n_dead += stored.length + 1

@@ -10,8 +10,8 @@ import numpy as np
 
 from incmine.arrays.jit import Array, inline
 from incmine.miners.transactional.parts import FIRST_LENGTH, new_state, records
-from incmine.miners.transactional.table import Table
-from incmine.miners.transactional.window import Window, spend
+from incmine.miners.transactional.table import ClosedTable
+from incmine.miners.transactional.window import WindowLog, spend
 
 _STATE = "is_on n_items_done n_entries n_touched need_entries need_entry_of need_touched"
 
@@ -40,7 +40,7 @@ def new_temp() -> Temp:
 
 
 @inline
-def temp_has_room(temp: Temp, table: Table) -> bool:
+def temp_has_room(temp: Temp, table: ClosedTable) -> bool:
     state = temp.state[0]
     state.need_entries = state.n_entries + min(state.n_entries, len(table.sets)) + 3
     state.need_entry_of = state.need_touched = len(table.sets)
@@ -80,7 +80,7 @@ def move_down(temp: Temp, cid: int, item: int) -> None:
 
 
 @inline
-def end_item(temp: Temp, table: Table, window: Window) -> None:
+def end_item(temp: Temp, table: ClosedTable, window: WindowLog) -> None:
     """Go to the transaction's next item. After the last, find each `closure` and `rival`."""
     state = temp.state[0]
     state.n_items_done += 1
@@ -98,7 +98,7 @@ def end_item(temp: Temp, table: Table, window: Window) -> None:
 
 
 @inline
-def pop_entry(temp: Temp, window: Window) -> int:
+def pop_entry(temp: Temp, window: WindowLog) -> int:
     """The next entry to act on. The last is entry 0, which has no `closure`."""
     state = temp.state[0]
     index = state.n_entries
@@ -109,7 +109,7 @@ def pop_entry(temp: Temp, window: Window) -> int:
 
 
 @inline
-def count_down(temp: Temp, table: Table, window: Window, index: int) -> bool:
+def count_down(temp: Temp, table: ClosedTable, window: WindowLog, index: int) -> bool:
     """Take the leaving transaction off an entry's itemset. True if its `closure` must now go.
 
     A superset that now has the same count is not in the transaction, so it has this very entry.

@@ -8,7 +8,7 @@ from incmine.arrays.jit import Array, inline, lean_kernel
 from incmine.arrays.rows import GOLDEN, Rows, falling_order, offsets_of
 from incmine.base.limits import Budget
 from incmine.miners.transactional.parts import FIRST_LENGTH, new_state, records
-from incmine.miners.transactional.window import Window, spend
+from incmine.miners.transactional.window import WindowLog, spend
 from incmine.search import Counted
 
 # The kinds of node. A NEW node is frequent and waits to be explored.
@@ -59,7 +59,7 @@ def _spell(nodes: Array, chosen: Array, offsets: Array, items: Array) -> None:
 
 
 @inline
-def tree_has_room(tree: Tree, window: Window, n_more: int) -> bool:
+def tree_has_room(tree: Tree, window: WindowLog, n_more: int) -> bool:
     """Whether this many more nodes fit. Once the arrays have grown, it first hashes all again."""
     state = tree.state[0]
     state.need_nodes = state.need_by_item = state.need_by_count = state.n_live + n_more + 1
@@ -175,7 +175,7 @@ def remove_leaf(tree: Tree, index: int) -> None:
 
 
 @inline
-def find_equal(tree: Tree, window: Window, index: int, enough: int) -> int:
+def find_equal(tree: Tree, window: WindowLog, index: int, enough: int) -> int:
     """Where a closed proper superset with the node's count and tid sum stands: the leftcheck.
 
     `LEFT` goes before `BELOW`, unless `BELOW` is `enough`.

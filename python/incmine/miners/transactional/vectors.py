@@ -7,8 +7,8 @@ import numpy as np
 from incmine.arrays.bits import lowest_bit
 from incmine.arrays.jit import Array, inline
 from incmine.miners.transactional.parts import FIRST_LENGTH, new_state
-from incmine.miners.transactional.table import Table, add_set, drop_set, table_has_room
-from incmine.miners.transactional.window import Window, spend
+from incmine.miners.transactional.table import ClosedTable, add_set, drop_set, table_has_room
+from incmine.miners.transactional.window import WindowLog, spend
 
 
 class Vectors(NamedTuple):
@@ -23,7 +23,7 @@ def new_vectors() -> Vectors:
 
 
 @inline
-def vectors_have_room(vectors: Vectors, table: Table, window: Window, length: int) -> bool:
+def vectors_have_room(vectors: Vectors, table: ClosedTable, window: WindowLog, length: int) -> bool:
     """Whether one more itemset of this length fits, in the table too."""
     state = vectors.state[0]
     state.need_bits, state.need_bits_width = len(window.ranks), (len(table.sets) + 63) >> 6
@@ -35,12 +35,12 @@ def vectors_have_room(vectors: Vectors, table: Table, window: Window, length: in
 
 
 @inline
-def n_vector_words(table: Table) -> int:
+def n_vector_words(table: ClosedTable) -> int:
     return (table.state[0].n_ids >> 6) + 1
 
 
 @inline
-def store(vectors: Vectors, table: Table, cid: int, itemset: Array, count: int) -> None:
+def store(vectors: Vectors, table: ClosedTable, cid: int, itemset: Array, count: int) -> None:
     """Set the count of the itemset with this id, or insert it if `cid` is 0."""
     if cid:
         table.sets[cid].count = count
@@ -52,20 +52,20 @@ def store(vectors: Vectors, table: Table, cid: int, itemset: Array, count: int) 
 
 
 @inline
-def discard(vectors: Vectors, table: Table, cid: int) -> None:
+def discard(vectors: Vectors, table: ClosedTable, cid: int) -> None:
     _flip(vectors, table, cid)
     drop_set(table, cid)
 
 
 @inline
-def _flip(vectors: Vectors, table: Table, cid: int) -> None:
+def _flip(vectors: Vectors, table: ClosedTable, cid: int) -> None:
     stored = table.sets[cid]
     for rank in table.pool[stored.start : stored.start + stored.length]:
         vectors.bits[rank, cid >> 6] ^= 1 << (cid & 63)
 
 
 @inline
-def discard_infrequent(vectors: Vectors, table: Table, window: Window) -> None:
+def discard_infrequent(vectors: Vectors, table: ClosedTable, window: WindowLog) -> None:
     for cid in range(1, table.state[0].n_ids + 1):
         if 0 < table.sets[cid].count < window.state[0].min_count:
             discard(vectors, table, cid)
@@ -73,7 +73,9 @@ def discard_infrequent(vectors: Vectors, table: Table, window: Window) -> None:
 
 
 @inline
-def look_up(vectors: Vectors, table: Table, window: Window, itemset: Array) -> tuple[int, int]:
+def look_up(
+    vectors: Vectors, table: ClosedTable, window: WindowLog, itemset: Array
+) -> tuple[int, int]:
     """The id of the itemset and the largest count among its proper supersets; 0 for none."""
     own = largest = 0
     first, last = vectors.bits[itemset[0]], vectors.bits[itemset[-1]]

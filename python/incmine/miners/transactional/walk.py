@@ -10,7 +10,7 @@ import numpy as np
 
 from incmine.arrays.jit import Array, inline
 from incmine.miners.transactional.parts import FIRST_LENGTH, new_state, records
-from incmine.miners.transactional.window import Window, count_with, intersect, spend
+from incmine.miners.transactional.window import WindowLog, count_with, intersect, spend
 
 _STATE = "is_on depth need_frames need_itemset need_children need_tidsets need_tidsets_width"
 
@@ -40,7 +40,7 @@ def new_walk() -> Walk:
 
 
 @inline
-def walk_has_room(walk: Walk, window: Window) -> bool:
+def walk_has_room(walk: Walk, window: WindowLog) -> bool:
     state = walk.state[0]
     state.need_frames = state.need_itemset = state.need_tidsets = state.depth + 2
     state.need_children = walk.frames[state.depth].end + len(window.ranks)
@@ -55,7 +55,7 @@ def walk_has_room(walk: Walk, window: Window) -> bool:
 
 
 @inline
-def start_walk(walk: Walk, window: Window) -> None:
+def start_walk(walk: Walk, window: WindowLog) -> None:
     root, n_changed = walk.frames[0], window.state[0].n_changed
     for i in range(n_changed):
         rank = window.changed[i]
@@ -65,7 +65,7 @@ def start_walk(walk: Walk, window: Window) -> None:
 
 
 @inline
-def go_down(walk: Walk, window: Window) -> bool:
+def go_down(walk: Walk, window: WindowLog) -> bool:
     """Go to the next child, if there is one."""
     state = walk.state[0]
     parent = walk.frames[state.depth]
@@ -92,12 +92,12 @@ def go_up(walk: Walk) -> None:
 
 
 @inline
-def is_at_cut(walk: Walk, window: Window) -> bool:
+def is_at_cut(walk: Walk, window: WindowLog) -> bool:
     return bool(walk.state[0].depth == window.state[0].cut)
 
 
 @inline
-def expand(walk: Walk, window: Window, is_covered: bool) -> None:
+def expand(walk: Walk, window: WindowLog, is_covered: bool) -> None:
     """Join the itemset with its right siblings, and find whether it is closed.
 
     It `is_covered` if an earlier item is in all its transactions. Then nothing below it is closed

@@ -31,10 +31,10 @@ _STATE = """length numerator denominator min_count cut has_bits effort
     n_ranks free_rank need_offsets need_entries need_items need_ranks need_changed
     need_bits need_bits_width"""
 
-Columns = dict[int, int]  # by the item's key in the vocabulary
+ColumnsByKey = dict[int, int]  # by the item's key in the vocabulary
 
 
-class Window(NamedTuple):
+class WindowLog(NamedTuple):
     """The log has transactions `first` to `n_logged`, and the window `start` to `stop`.
 
     Items in `changed` have a count of at least `least`. If `cut` is not 0, the miner keeps no
@@ -52,9 +52,9 @@ class Window(NamedTuple):
 
 def new_window(
     transactions: Rows, length: int, support: Fraction, cut: int, has_bits: bool, budget: Budget
-) -> tuple[Window, Columns]:
+) -> tuple[WindowLog, ColumnsByKey]:
     """A window about to take these transactions: at once if it `has_bits`, else one by one."""
-    window = Window(
+    window = WindowLog(
         new_state(_STATE),
         np.zeros(FIRST_LENGTH, np.int64),
         records("gap", "column position"),
@@ -71,7 +71,9 @@ def new_window(
     return logged(window, {}, transactions, budget)
 
 
-def logged(window: Window, columns: Columns, rows: Rows, budget: Budget) -> tuple[Window, Columns]:
+def logged(
+    window: WindowLog, columns: ColumnsByKey, rows: Rows, budget: Budget
+) -> tuple[WindowLog, ColumnsByKey]:
     """The window with more in its log, which must have been followed to its end.
 
     If this fails, the old window is as good as before.
@@ -104,7 +106,7 @@ def logged(window: Window, columns: Columns, rows: Rows, budget: Budget) -> tupl
     return window, columns
 
 
-def _compacted(window: Window, n_columns: int, budget: Budget) -> tuple[Window, Columns]:
+def _compacted(window: WindowLog, n_columns: int, budget: Budget) -> tuple[WindowLog, ColumnsByKey]:
     """Forget the transactions and items that have left. The log is then at most half full."""
     first, start, stop = window.state[["first", "start", "stop"]][0].item()
     offsets = window.offsets[start - first : stop - first + 1]
@@ -122,7 +124,7 @@ def _compacted(window: Window, n_columns: int, budget: Budget) -> tuple[Window, 
     return window, dict(zip(items["key"].tolist(), range(len(items)), strict=True))
 
 
-def newest(window: Window) -> Rows:
+def newest(window: WindowLog) -> Rows:
     """In keys, what the window holds once it has reached the end of the log."""
     first, n_logged, length = window.state[["first", "n_logged", "length"]][0].item()
     offsets = window.offsets[max(n_logged - length, 0) - first : n_logged - first + 1]
@@ -130,14 +132,14 @@ def newest(window: Window) -> Rows:
     return Rows(offsets - offsets[0], window.items["key"].take(columns))
 
 
-def is_behind(window: Window) -> bool:
+def is_behind(window: WindowLog) -> bool:
     """Whether the miner has changes to follow."""
     state = window.state[0]
     return bool(state["change"] != NONE or state["stop"] < state["n_logged"])
 
 
 @inline
-def next_change(window: Window) -> bool:
+def next_change(window: WindowLog) -> bool:
     """Move on, once the miner has followed the last change. False if at the end, or out of room."""
     state = window.state[0]
     if not state.is_waiting:
@@ -151,7 +153,7 @@ def next_change(window: Window) -> bool:
 
 
 @inline
-def _begin_change(window: Window) -> int:
+def _begin_change(window: WindowLog) -> int:
     state = window.state[0]
     if state.stop < state.n_built:
         while state.stop < state.n_built:
@@ -170,13 +172,13 @@ def _begin_change(window: Window) -> int:
 
 
 @inline
-def _span(window: Window, tid: int) -> tuple[int, int]:
+def _span(window: WindowLog, tid: int) -> tuple[int, int]:
     row = tid - window.state[0].first
     return window.offsets[row], window.offsets[row + 1]
 
 
 @inline
-def _take_next(window: Window) -> None:
+def _take_next(window: WindowLog) -> None:
     state = window.state[0]
     begin, end = _span(window, state.stop)
     position = state.stop % state.length
@@ -197,7 +199,7 @@ def _take_next(window: Window) -> None:
 
 
 @inline
-def _drop_oldest(window: Window) -> None:
+def _drop_oldest(window: WindowLog) -> None:
     state = window.state[0]
     begin, end = _span(window, state.start)
     for at in range(begin, end):
@@ -218,13 +220,13 @@ def _drop_oldest(window: Window) -> None:
 
 
 @inline
-def _flip(window: Window, rank: int, position: int) -> None:
+def _flip(window: WindowLog, rank: int, position: int) -> None:
     if window.state[0].has_bits:
         window.bits[rank, position >> 6] ^= 1 << (position & 63)
 
 
 @inline
-def _flip_all(window: Window, column: int) -> None:
+def _flip_all(window: WindowLog, column: int) -> None:
     """Fill the item's bit-sequence if it is empty, and empty it if it is filled."""
     item = window.items[column]
     at = item.last
@@ -234,7 +236,7 @@ def _flip_all(window: Window, column: int) -> None:
 
 
 @inline
-def _list_changed(window: Window) -> bool:
+def _list_changed(window: WindowLog) -> bool:
     """Fill `changed`. False if an item finds no room for its rank; then call it again."""
     state = window.state[0]
     state.n_changed, state.least = 0, state.min_count - (state.change == RAISE)
@@ -259,7 +261,7 @@ def _list_changed(window: Window) -> bool:
 
 
 @inline
-def _rank_if_frequent(window: Window, column: int) -> bool:
+def _rank_if_frequent(window: WindowLog, column: int) -> bool:
     state, item = window.state[0], window.items[column]
     if item.rank or item.count < state.min_count:
         return True
@@ -278,7 +280,7 @@ def _rank_if_frequent(window: Window, column: int) -> bool:
 
 
 @inline
-def _list_if_frequent(window: Window, rank: int) -> None:
+def _list_if_frequent(window: WindowLog, rank: int) -> None:
     state = window.state[0]
     if window.ranks[rank].count >= state.least:
         at = state.n_changed
@@ -290,19 +292,19 @@ def _list_if_frequent(window: Window, rank: int) -> None:
 
 
 @inline
-def spend(window: Window, effort: int) -> None:
+def spend(window: WindowLog, effort: int) -> None:
     window.state[0].effort -= effort
 
 
 @inline
-def count_change(window: Window) -> int:
+def count_change(window: WindowLog) -> int:
     """What the change adds to the count of each subset of `changed`."""
     change = window.state[0].change
     return int(change == ENTER) - int(change == LEAVE)
 
 
 @inline
-def count_with(window: Window, tidset: Array, rank: int) -> int:
+def count_with(window: WindowLog, tidset: Array, rank: int) -> int:
     """How many transactions of the tidset hold the item."""
     bits, count = window.bits[rank], 0
     for word in range(window.state[0].n_words):
@@ -312,7 +314,7 @@ def count_with(window: Window, tidset: Array, rank: int) -> int:
 
 
 @inline
-def intersect(window: Window, tidset: Array, rank: int, out: Array) -> None:
+def intersect(window: WindowLog, tidset: Array, rank: int, out: Array) -> None:
     """Put in `out` the transactions of the tidset that hold the item."""
     bits = window.bits[rank]
     for word in range(window.state[0].n_words):

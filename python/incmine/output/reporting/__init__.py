@@ -9,7 +9,7 @@ from incmine.base.files import replacing
 from incmine.base.parameters import share
 from incmine.change.tracking import changes
 from incmine.data.batch import Item, as_transaction
-from incmine.output.reporting.history import History
+from incmine.output.reporting.chronicle import Chronicle
 from incmine.output.reporting.page import page
 from incmine.results.result import Result
 
@@ -55,9 +55,9 @@ def report(
         min_confidence: For the rules of the last window.
     """
     share("min_confidence", min_confidence, zero=True)
-    history = History([as_transaction(itemset) for itemset in follow], kind)
+    chronicle = Chronicle([as_transaction(itemset) for itemset in follow], kind)
     for change in changes(results, kind):
-        history.add(change)
-    history.finish()
+        chronicle.add(change)
+    chronicle.finish()
     lines = [notes] if isinstance(notes, str) else list(notes)
-    return Report(page(history, title, lines, min_confidence), history.summary())
+    return Report(page(chronicle, title, lines, min_confidence), chronicle.summary())

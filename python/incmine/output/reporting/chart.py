@@ -5,7 +5,7 @@ from html import escape
 from itertools import cycle, groupby, pairwise
 from math import ceil, floor, log10
 
-from incmine.output.reporting.history import Point
+from incmine.output.reporting.chronicle import Point
 
 WIDTH, HEIGHT = 960, 240
 LEFT, RIGHT, TOP, BOTTOM = 62, 905, 10, 214

@@ -5,8 +5,8 @@ from html import escape
 
 from incmine.base.errors import MemoryLimitError
 from incmine.output.reporting.chart import Series, chart
-from incmine.output.reporting.history import MAX_KEPT, Comparison, History, Move, plural
-from incmine.results.display import html_table, item_text
+from incmine.output.reporting.chronicle import MAX_KEPT, Chronicle, Comparison, Move, plural
+from incmine.results.display import item_text
 from incmine.results.result import Result
 
 N_ROWS = 20
@@ -40,22 +40,22 @@ th:last-child, td:last-child { text-align: left; white-space: normal; width: 100
 """
 
 
-def page(history: History, title: str, notes: Sequence[str], min_confidence: float) -> str:
-    result = history.last.result
+def page(chronicle: Chronicle, title: str, notes: Sequence[str], min_confidence: float) -> str:
+    result = chronicle.last.result
     if not result.is_exact:
         notes = [*notes, "Approximate: counts are lower bounds, and itemsets may be missing."]
-    if history.stride > 1:
-        notes = [*notes, f"A point stands for {history.stride} slides, with their highest rates."]
+    if chronicle.stride > 1:
+        notes = [*notes, f"A point stands for {chronicle.stride} slides, with their highest rates."]
     parts = [
         '<!DOCTYPE html><html lang="en"><head><meta charset="utf-8">',
         f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         f'<link rel="icon" href="data:,"><title>{escape(title)}</title><style>{STYLE}</style>',
-        f"</head><body><h1>{escape(title)}</h1><p>{history.summary()}</p>",
+        f"</head><body><h1>{escape(title)}</h1><p>{chronicle.summary()}</p>",
         *map(_note, notes),
-        *_charts(history),
-        *_comparisons(history),
-        *_last_window(result, history, min_confidence),
+        *_charts(chronicle),
+        *_comparisons(chronicle),
+        *_last_window(result, chronicle, min_confidence),
         "</body></html>\n",
     ]
     return "\n".join(parts)
@@ -65,8 +65,8 @@ def _note(text: str) -> str:
     return f'<p class="note">{escape(text)}</p>'
 
 
-def _charts(history: History) -> Iterator[str]:
-    points, by_time = history.points, history.last.result.period is not None
+def _charts(chronicle: Chronicle) -> Iterator[str]:
+    points, by_time = chronicle.points, chronicle.last.result.period is not None
 
     def figure(title: str, series: list[Series], shares: bool = True) -> str:
         return chart(title, points, series, shares=shares, by_time=by_time) if series else ""
@@ -79,22 +79,22 @@ def _charts(history: History) -> Iterator[str]:
         yield "<p>No itemset was ever frequent. Try a lower minimum support.</p>"
     if len(points) == 1:
         yield "<p>The whole stream fits in one segment. Shorter segments would show change.</p>"
-    yield figure("Number of itemsets", [(history.kind, [p.n_itemsets for p in points])], False)
+    yield figure("Number of itemsets", [(chronicle.kind, [p.n_itemsets for p in points])], False)
     rates: list[Series] = [
         ("add rate", [p.add_rate for p in points]),
         ("remove rate", [p.remove_rate for p in points]),
     ]
     yield figure("Itemsets that appeared and vanished, as a share of the slide's itemsets", rates)
-    if by_time or history.last.result.n_drifts is not None:
+    if by_time or chronicle.last.result.n_drifts is not None:
         sizes = [point.n_transactions for point in points]
         yield figure("Size of the window", [("transactions", sizes)], False)
     followed: list[Series] = [
         (item_text(items), [point.followed[n] for point in points])
-        for n, items in enumerate(history.followed)
+        for n, items in enumerate(chronicle.followed)
     ]
     supports = [figure("Followed itemsets", followed)]
     for title, lengths in ("Top items", (1, 1)), ("Top itemsets of two items or more", (2, None)):
-        leaders = history.leaders(*lengths)
+        leaders = chronicle.leaders(*lengths)
         lines: list[Series] = [(item_text(x), [p.support(x) for p in points]) for x in leaders]
         supports.append(figure(title, lines))
     if any(supports):
@@ -105,15 +105,17 @@ def _charts(history: History) -> Iterator[str]:
         yield from supports
 
 
-def _comparisons(history: History) -> Iterator[str]:
+def _comparisons(chronicle: Chronicle) -> Iterator[str]:
     yield "<h2>What came and went</h2>"
-    if not history.n_drifts:
+    if not chronicle.n_drifts:
         yield "<p>No drift was signalled.</p>"
-    if history.n_drifts > len(history.drifts):
-        yield _note(f"The last {len(history.drifts)} of {history.n_drifts:,} drifts are described.")
-    for drift in history.drifts:
-        yield _comparison(drift, is_open=len(history.drifts) <= 10)
-    if overall := history.overall():
+    if chronicle.n_drifts > len(chronicle.drifts):
+        yield _note(
+            f"The last {len(chronicle.drifts)} of {chronicle.n_drifts:,} drifts are described."
+        )
+    for drift in chronicle.drifts:
+        yield _comparison(drift, is_open=len(chronicle.drifts) <= 10)
+    if overall := chronicle.overall():
         yield _comparison(overall, is_open=True)
 
 
@@ -138,7 +140,7 @@ def _moves(caption: str, moves: list[Move]) -> str:
     return f"<table><caption>{caption}</caption>{''.join(rows)}</table>"
 
 
-def _last_window(result: Result, history: History, min_confidence: float) -> Iterator[str]:
+def _last_window(result: Result, chronicle: Chronicle, min_confidence: float) -> Iterator[str]:
     yield "<h2>The last window</h2>"
     yield _note(result.describe())
     yield "<h3>Top rules</h3>"
@@ -149,6 +151,6 @@ def _last_window(result: Result, history: History, min_confidence: float) -> Ite
         yield f"<p>They are left out: {escape(str(error))}</p>"
     else:
         none = "<p>There are none. Try a lower minimum support or confidence.</p>"
-        yield html_table(rules, N_ROWS) if len(rules) else none
-    yield f"<h3>Top {history.kind} itemsets</h3>"
-    yield html_table(history.last.itemsets, N_ROWS)
+        yield rules.html_table(N_ROWS) if len(rules) else none
+    yield f"<h3>Top {chronicle.kind} itemsets</h3>"
+    yield chronicle.last.itemsets.html_table(N_ROWS)

@@ -11,7 +11,7 @@ from incmine.arrays.rows import offsets_of
 from incmine.base.errors import InputError
 from incmine.data.batch import Batch, Item
 from incmine.sources.readers import columns as cols
-from incmine.sources.readers.blocks import Table, TextBlock, name_cells, text_blocks
+from incmine.sources.readers.blocks import InputTable, TextBlock, name_cells, text_blocks
 from incmine.sources.readers.guessing.names import Role, plain, role
 from incmine.sources.readers.items import RowError, amount, text_item, until_fault
 from incmine.sources.readers.options import Options, flag
@@ -76,7 +76,9 @@ def read_arff(text: Text, options: Options, say: Callable[[str], None]) -> Itera
     return until_fault(blocks(), _Rows(attributes, is_used).read)
 
 
-def _as_table(text: Text, names: list[str], blocks: Callable[[], Iterator[TextBlock]]) -> Table:
+def _as_table(
+    text: Text, names: list[str], blocks: Callable[[], Iterator[TextBlock]]
+) -> InputTable:
     def dense(block: TextBlock) -> TextBlock:
         cols.require(~_is_sparse(block), "a sparse row has no columns for keys, items or times")
         codes, values = cols.coded(block.cells)
@@ -86,7 +88,7 @@ def _as_table(text: Text, names: list[str], blocks: Callable[[], Iterator[TextBl
 
     sample = text.sample()
     first = TextBlock.of(text.name, sample, split_cells(sample.data, arff_dialect()))
-    return Table(
+    return InputTable(
         text.name, "ARFF", names, first, lambda: until_fault(blocks(), dense), text.is_pipe
     )
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -137,6 +137,14 @@ def text_blocks(name: str, chunks: Iterable[Chunk], dialect: Dialect) -> Iterato
         )
 
 
+class _ColumnItems(NamedTuple):
+    """The items that one column gives: item i is `labels[codes[i]]`, in row `rows[i]`."""
+
+    rows: Array
+    codes: Array
+    labels: list[Any]
+
+
 @dataclass(frozen=True)
 class TypedBlock:
     """Columns of equal length, from Arrow, a data frame or JSON."""
@@ -171,37 +179,37 @@ class TypedBlock:
     def named(self, columns: Sequence[int], namer: Namer) -> Batch:
         return self._joined([self._named(index, namer) for index in columns])
 
-    def _named(self, index: int, namer: Namer) -> tuple[Array, Array, list[Any]]:
+    def _named(self, index: int, namer: Namer) -> _ColumnItems:
         column = self.columns[index]
         if getattr(column, "type", None) == pa.bool_() and namer(index, False) is None:
             rows = np.flatnonzero(to_numpy(column) & cols.is_filled(column))
-            return rows, np.zeros(len(rows), np.int32), [namer(index, True)]
+            return _ColumnItems(rows, np.zeros(len(rows), np.int32), [namer(index, True)])
         codes, values = cols.coded(column)
         labels = cols.convert(
             codes, values, lambda value: None if cols.is_padding(value) else namer(index, value)
         )
         rows = np.flatnonzero(np.array([*(x is not None for x in labels), False])[codes])
-        return rows, codes[rows], labels
+        return _ColumnItems(rows, codes[rows], labels)
 
-    def _joined(self, parts: list[tuple[Array, Array, list[Any]]]) -> Batch:
+    def _joined(self, parts: list[_ColumnItems]) -> Batch:
         """One batch from the rows, codes and labels of each column's items."""
-        rows = np.concatenate([part[0] for part in parts])
-        firsts = offsets_of([len(part[2]) for part in parts]).tolist()
-        codes = np.concatenate([part[1] + at for part, at in zip(parts, firsts, strict=False)])
+        rows = np.concatenate([part.rows for part in parts])
+        firsts = offsets_of([len(part.labels) for part in parts]).tolist()
+        codes = np.concatenate([part.codes + at for part, at in zip(parts, firsts, strict=False)])
         offsets = offsets_of(np.bincount(rows, minlength=len(self)))
-        labels = [label for part in parts for label in part[2]]
+        labels = [label for part in parts for label in part.labels]
         return Batch.from_codes(offsets, codes[rows.argsort(kind="stable")], labels)
 
 
-def _entries(batch: Batch) -> tuple[Array, Array, list[Any]]:
-    return np.arange(len(batch)).repeat(np.diff(batch.offsets)), *batch.distinct()
+def _entries(batch: Batch) -> _ColumnItems:
+    return _ColumnItems(np.arange(len(batch)).repeat(np.diff(batch.offsets)), *batch.distinct())
 
 
 Block = TextBlock | TypedBlock
 
 
 @dataclass(frozen=True)
-class Table:
+class InputTable:
     """Named columns. Unless it comes through a pipe, `blocks` can be called again."""
 
     name: str

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -16,26 +16,14 @@ from incmine.data.clock import HOUR, Clock, span_text
 from incmine.sources.readers import columns as cols
 from incmine.sources.readers.blocks import Block
 from incmine.sources.readers.columns import to_arrow, to_numpy
+from incmine.sources.readers.events import Events
 from incmine.sources.readers.items import until_fault
 from incmine.sources.readers.options import Options, flag
-
-if TYPE_CHECKING:
-    from incmine.sources.readers.tables import RowReader
-
-
-class Events(NamedTuple):
-    """Rows before they are joined.
-
-    `marks` has each row's `line`, its key in `key0`, `key1`…, and in `same0`, `same1`… the days
-    and shops that its basket must agree on.
-    """
-
-    rows: Batch
-    marks: pa.Table
+from incmine.sources.readers.row_reader import RowReader
 
 
 class Grouper:
-    def __init__(self, reader: "RowReader", options: Options) -> None:
+    def __init__(self, reader: RowReader, options: Options) -> None:
         self.reader, self.table, self.plan = reader, reader.table, reader.plan
         length = options.group_by_time
         self.clock = Clock(length, options.timezone) if length else None

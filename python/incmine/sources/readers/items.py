@@ -13,9 +13,9 @@ import numpy as np
 from incmine.arrays.jit import Array
 from incmine.arrays.rows import Rows
 from incmine.base.errors import InputError
+from incmine.base.parameters import PLAIN_INTEGER
 from incmine.data.batch import Batch, Item, as_transaction
 
-INTEGER = re.compile(r"0|-?[1-9][0-9]{0,999}")
 TRUE = frozenset(("true", "t", "yes", "y", "1", "x"))
 FALSE = frozenset(("false", "f", "no", "n", "0", "?", "-", "na", "nan", ""))
 
@@ -61,7 +61,7 @@ def text_item(cell: str) -> Item | None:
     text = cell.strip()
     if not text.isascii():
         return text_item(plain) if (plain := _normal(text)) != text else text
-    if text[-1:].isdigit() and INTEGER.fullmatch(text):
+    if text[-1:].isdigit() and PLAIN_INTEGER.fullmatch(text):
         return int(text)
     return text or None
 

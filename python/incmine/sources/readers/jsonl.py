@@ -13,7 +13,7 @@ import numpy as np
 
 from incmine.base.errors import InputError
 from incmine.data.batch import Batch
-from incmine.sources.readers.blocks import Table, TypedBlock
+from incmine.sources.readers.blocks import InputTable, TypedBlock
 from incmine.sources.readers.columns import baskets_of
 from incmine.sources.readers.guessing.sniffing import SAMPLE_ROWS
 from incmine.sources.readers.items import RowError, until_fault
@@ -56,7 +56,7 @@ def read_json(text: Text, options: Options, say: Callable[[str], None]) -> Itera
         def blocks() -> Iterator[_Objects]:
             return map(spread, _parsed(text.name, text, dict))
 
-        table = Table(text.name, "JSON Lines", names, spread(first), blocks, text.is_pipe)
+        table = InputTable(text.name, "JSON Lines", names, spread(first), blocks, text.is_pipe)
         return read_table(table, options, say)
     options.refuse_columns(text.name, "lists in JSON Lines")
     say("JSON Lines, one basket a line")

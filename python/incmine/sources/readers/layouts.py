@@ -117,7 +117,7 @@ def _shape(text: Text, options: Options) -> tuple[Chunk, Shape]:
 
 
 def _text_table(text: Text, sample: Chunk, shape: Shape, kind: str) -> Any:
-    from incmine.sources.readers.blocks import Table, TextBlock, text_blocks
+    from incmine.sources.readers.blocks import InputTable, TextBlock, text_blocks
 
     cells = dialect(shape.separator)
     lines = sample.data.split(b"\n", shape.first_line - sample.line)
@@ -142,7 +142,7 @@ def _text_table(text: Text, sample: Chunk, shape: Shape, kind: str) -> Any:
         if first.column(len(names) - 1).null_count < len(first) and not is_ragged:
             break
         names.pop()
-    return Table(
+    return InputTable(
         text.name,
         kind,
         names,

@@ -17,7 +17,7 @@ from incmine.base.limits import poll_cancel
 from incmine.data.batch import Batch
 from incmine.sources.readers import columns as cols
 from incmine.sources.readers.columns import to_arrow
-from incmine.sources.readers.grouping import Events
+from incmine.sources.readers.events import Events
 
 _SETTINGS: dict[str, Any] = {
     "memory_limit": "256MB",

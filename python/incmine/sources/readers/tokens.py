@@ -65,7 +65,14 @@ def split_cells(data: bytes, dialect: Dialect) -> Tokens:
     offsets, starts = np.empty((2, len(data) // 2 + 2), np.int32)
     ends, text = np.empty(len(data) + 2, np.int32), np.empty(len(data), np.uint8)
     n_rows, n_used, is_open = _split_cells(
-        np.frombuffer(data, np.uint8), *dialect[:3], offsets, starts, ends, text
+        np.frombuffer(data, np.uint8),
+        dialect.kinds,
+        dialect.is_spaced,
+        dialect.is_arff,
+        offsets,
+        starts,
+        ends,
+        text,
     )
     ends = ends[: offsets[n_rows] + 1]
     return Tokens(offsets[: n_rows + 1], starts[:n_rows], ends, text[: ends[-1]], n_used, is_open)

@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from incmine.base.errors import InputError
 from incmine.data.batch import Item
-from incmine.sources.readers.blocks import Table, TypedBlock
+from incmine.sources.readers.blocks import InputTable, TypedBlock
 from incmine.sources.readers.columns import Column
 from incmine.sources.readers.guessing.sniffing import SAMPLE_ROWS
 from incmine.sources.readers.options import Options
@@ -31,7 +31,7 @@ def _table(
     parts: Callable[[], Iterable[Sequence[Column]]],
     *,
     is_pipe: bool = False,
-) -> Table:
+) -> InputTable:
     def blocks() -> Iterator[TypedBlock]:
         row = 1
         for columns in parts():
@@ -44,7 +44,7 @@ def _table(
     sample = TypedBlock(name, "row", np.arange(0), [[] for _ in names]) if first is None else first
     once = chain([] if first is None else [first], stream)
     again = (lambda: once) if is_pipe else blocks
-    return Table(name, kind, names, sample.head(SAMPLE_ROWS), again, is_pipe)
+    return InputTable(name, kind, names, sample.head(SAMPLE_ROWS), again, is_pipe)
 
 
 def _sliced(batches: Iterable[pa.RecordBatch]) -> Iterator[Sequence[Column]]:
@@ -55,7 +55,7 @@ def _sliced(batches: Iterable[pa.RecordBatch]) -> Iterator[Sequence[Column]]:
 
 
 @contextmanager
-def columnar_table(source: Input, stream: Stream) -> Iterator[Table]:
+def columnar_table(source: Input, stream: Stream) -> Iterator[InputTable]:
     """A Parquet or Arrow file. Only an Arrow stream can be read before its end has come."""
     kind = str(stream.columnar)
     with ExitStack() as stack, source.explaining(pa.ArrowException):
@@ -99,7 +99,7 @@ def _open(file: Any, kind: str) -> tuple[pa.Schema, Iterator[tuple[pa.RecordBatc
     return live.schema, ((batch, file.tell() / file.size()) for batch in live)
 
 
-def memory_table(source: Any, options: Options) -> Table:
+def memory_table(source: Any, options: Options) -> InputTable:
     """A pandas or Polars data frame, an Arrow table, or whatever can give an Arrow stream."""
     package, kind = type(source).__module__.partition(".")[0], type(source).__name__
     if package == "pandas" and kind == "DataFrame":
@@ -121,7 +121,7 @@ def memory_table(source: Any, options: Options) -> Table:
     )
 
 
-def _from_pandas(frame: Any, options: Options) -> Table:
+def _from_pandas(frame: Any, options: Options) -> InputTable:
     """The index is no column, unless an option names it or it holds the times."""
     named = {str(name).casefold() for name in options.columns}
     is_named = any(str(name).casefold() in named for name in frame.index.names if name)

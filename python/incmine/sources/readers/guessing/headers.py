@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from incmine.base.errors import InputError
+from incmine.base.parameters import PLAIN_INTEGER
 from incmine.sources.readers.guessing.names import (
     Role,
     is_moment,
@@ -13,7 +14,7 @@ from incmine.sources.readers.guessing.names import (
     role,
     slot_number,
 )
-from incmine.sources.readers.items import INTEGER, amount, truth
+from incmine.sources.readers.items import amount, truth
 from incmine.sources.readers.options import Options, flag
 
 MAX_TITLE_ROWS = 20
@@ -146,7 +147,7 @@ def filled(row: Sequence[str]) -> Row:
 
 
 def are_integers(rows: Sequence[Row]) -> bool:
-    return all(INTEGER.fullmatch(cell) for row in rows for cell in row if cell)
+    return all(PLAIN_INTEGER.fullmatch(cell) for row in rows for cell in row if cell)
 
 
 def are_flags(cells: Sequence[str]) -> bool:

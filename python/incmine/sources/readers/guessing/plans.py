@@ -7,7 +7,7 @@ from datetime import date, time
 from typing import Any
 
 from incmine.base.errors import InputError
-from incmine.sources.readers.blocks import Table, TextBlock
+from incmine.sources.readers.blocks import InputTable, TextBlock
 from incmine.sources.readers.columns import holds_lists, is_padding
 from incmine.sources.readers.guessing.names import Role, is_moment, is_plural, plain, role
 from incmine.sources.readers.items import amount, is_list_text, truth
@@ -31,11 +31,11 @@ class Plan:
     is_ragged: bool = False  # a row may be short, or go on with items past the last column
 
 
-def plan_for(table: Table, options: Options) -> Plan:
+def plan_for(table: InputTable, options: Options) -> Plan:
     return _Planner(table, options).plan()
 
 
-def describe(table: Table, plan: Plan) -> str:
+def describe(table: InputTable, plan: Plan) -> str:
     def names(columns: Sequence[int]) -> str:
         prefix = "" if table.has_header else "column "
         return " + ".join(f"{prefix}{table.names[index]}" for index in columns)
@@ -58,7 +58,7 @@ def describe(table: Table, plan: Plan) -> str:
 
 
 class _Planner:
-    def __init__(self, table: Table, options: Options) -> None:
+    def __init__(self, table: InputTable, options: Options) -> None:
         self.table, self.options = table, options
         self.key, self.items, self.quantity, self.time, self.ignored = (
             self._resolve(option, getattr(options, option))

@@ -86,7 +86,7 @@ class Comparison:
         )
 
 
-class History:
+class Chronicle:
     def __init__(self, followed: list[list[Item]], kind: str) -> None:
         self.followed, self.kind = followed, kind
         self.points: list[Point] = []

@@ -1,0 +1,99 @@
+"""What a list of itemsets and a list of rules do in the same way."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from html import escape
+from typing import ClassVar, Generic, Self, SupportsIndex, TypeVar, overload
+
+import numpy as np
+
+from incmine.arrays.jit import Array
+
+SHOWN_ROWS = 30  # by `print` and in a notebook
+_CHUNK = 50_000  # rows that are turned into text at a time; chosen, not measured
+
+Entry = TypeVar("Entry")
+
+
+class Listing(ABC, Generic[Entry]):
+    """Entries held in arrays. Like a list, it can be iterated, indexed and sliced."""
+
+    noun: ClassVar[str]  # for one entry
+    counts: Array
+    labels: Array
+    n_transactions: int
+    is_exact: bool
+
+    @abstractmethod
+    def __iter__(self) -> Iterator[Entry]: ...
+
+    @abstractmethod
+    def take(self, positions: Array) -> Self:
+        """The entries at these positions."""
+
+    @abstractmethod
+    def cells(self) -> list[list[str]]:
+        """The table that people read, headings first."""
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    @overload
+    def __getitem__(self, at: SupportsIndex) -> Entry: ...
+
+    @overload
+    def __getitem__(self, at: slice) -> Self: ...
+
+    def __getitem__(self, at: SupportsIndex | slice) -> Entry | Self:
+        if isinstance(at, slice):
+            return self.take(np.arange(*at.indices(len(self))))
+        try:
+            position = range(len(self))[at]
+        except IndexError:
+            raise IndexError(f"there is no {self.noun} {at} among {len(self):,}") from None
+        except TypeError:
+            raise TypeError(
+                f"{self.noun}s are chosen by a position or a slice; got {at!r:.60}. For columns, "
+                "use to_pandas() or to_arrow()"
+            ) from None
+        return next(iter(self[position : position + 1]))
+
+    def __repr__(self) -> str:
+        return f"<{self._summary()}>"
+
+    def __str__(self) -> str:
+        table = "".join(self[:SHOWN_ROWS].text_table())
+        return f"{self._caption(SHOWN_ROWS)}\n{table[:-1]}"
+
+    def _repr_html_(self) -> str:
+        return self.html_table(SHOWN_ROWS)
+
+    def chunks(self) -> Iterator[Self]:
+        """The entries in parts that are small enough to hold as text."""
+        return (self[start : start + _CHUNK] for start in range(0, len(self), _CHUNK))
+
+    def text_table(self) -> Iterator[str]:
+        """Every row in aligned columns, under the headings. Each piece is whole lines."""
+        [headings] = self[:0].cells()
+        widths = [max(len(heading), 7) for heading in headings[:-1]]
+        widths[0] = max(5, len(f"{self.counts.max(initial=0):,}"))
+        template = "".join(f"{{:>{width}}}  " for width in widths) + "{}\n"
+        yield template.format(*headings)
+        for chunk in self.chunks():
+            yield "".join(template.format(*cells) for cells in chunk.cells()[1:])
+
+    def html_table(self, n_rows: int) -> str:
+        """The first rows, under a caption that says how many there are in all."""
+        headings, *rows = self[:n_rows].cells()
+        lines = [
+            "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+            for tag, cells in [("th", headings), *(("td", row) for row in rows)]
+        ]
+        return f"<table><caption>{self._caption(n_rows)}</caption>{''.join(lines)}</table>"
+
+    def _summary(self) -> str:
+        kind = "" if self.is_exact else "approximate "
+        return f"{len(self):,} {kind}{self.noun}s over {self.n_transactions:,} transactions"
+
+    def _caption(self, n_rows: int) -> str:
+        return self._summary() + (f"; the first {n_rows}" if len(self) > n_rows else "")

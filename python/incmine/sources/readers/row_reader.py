@@ -1,0 +1,92 @@
+"""From the rows of a table, by its plan, to one transaction each."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from incmine.arrays.jit import Array
+from incmine.base.errors import InputError
+from incmine.base.limits import poll_cancel
+from incmine.data.batch import Batch, Item
+from incmine.sources.readers import columns as cols
+from incmine.sources.readers.blocks import Block, InputTable, TextBlock
+from incmine.sources.readers.guessing.plans import Plan
+from incmine.sources.readers.items import (
+    RowError,
+    amount,
+    split_items,
+    text_item,
+    truth,
+)
+from incmine.sources.readers.options import Options, flag
+from incmine.sources.readers.times import TimeReader
+
+
+class RowReader:
+    """Makes a transaction of each row."""
+
+    def __init__(self, table: InputTable, plan: Plan, options: Options) -> None:
+        self.table, self.plan = table, plan
+        all_blocks = None if table.is_pipe else table.blocks
+        self.times = TimeReader(plan.time, table.names, options, all_blocks)
+
+    def read(self, block: Block) -> Batch:
+        plan = self.plan
+        self.check(block)
+        if plan.layout == "onehot":
+            batch = block.named(plan.items, self._flagged)
+        elif plan.layout == "categorical":
+            batch = block.named(plan.items, self._category)
+        else:
+            batch = block.items(plan.items, len(self.table.names) if plan.is_ragged else None)
+            if plan.item_separator:
+                batch = split_items(batch, plan.item_separator)
+        if plan.quantity is not None:
+            batch = batch.keep(self._is_bought(block, plan.quantity).repeat(np.diff(batch.offsets)))
+        return replace(batch, times=self.times.read(block)) if plan.time else batch
+
+    def check(self, block: Block) -> None:
+        poll_cancel()
+        plan, names = self.plan, self.table.names
+        if not plan.is_ragged:
+            is_closed = plan.layout in ("onehot", "categorical")
+            block.check_shape(len(names), plan.items, is_closed)
+        if isinstance(block, TextBlock) and (plan.layout == "onehot" or 0 not in plan.items):
+            last = block.cells[int(block.offsets[-2])].as_py() or ""
+            if re.fullmatch(r"(grand |sub)?totals?:?|sum:?", last.lower()):
+                raise RowError(len(block) - 1, "a row of totals is no transaction; remove it")
+
+    def _flagged(self, column: int, cell: Any) -> Item | None:
+        name = self.table.names[column]
+        if (is_present := truth(cell)) is None:
+            raise InputError(
+                f"a one-hot cell is a number, true or false, but {name} has {cell!r:.60}. To "
+                f"leave the column out, give {flag('ignore', name)}"
+            )
+        return name if is_present else None
+
+    def _category(self, column: int, cell: Any) -> Item | None:
+        if isinstance(cell, float) and cell.is_integer():
+            cell = int(cell)
+        value = text_item(cell) if isinstance(cell, str) else cell
+        return None if value is None or value == "?" else f"{self.table.names[column]}={value}"
+
+    def _is_bought(self, block: Block, column: int) -> Array:
+        def is_positive(cell: Any) -> bool:
+            number = amount(_signed(cell) if isinstance(cell, str) else cell)
+            if number is None or number != number:
+                raise InputError(f"the quantity {cell!r:.60} in column {name} is not a number")
+            return number > 0
+
+        name = self.table.names[column]
+        codes, cells = cols.coded(block.column(column))
+        cols.require(codes >= 0, f"the quantity in column {name} is missing")
+        return np.array(cols.convert(codes, cells, is_positive), bool)[codes]
+
+
+def _signed(text: str) -> str:
+    """A quantity without its thousands marks, and with `(2)` or `2-` from a ledger as `-2`."""
+    digits = re.sub(r"[\s']|(?<=\d)\.(?=\d{3})", "", text).replace("\N{MINUS SIGN}", "-")
+    return re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", digits)
