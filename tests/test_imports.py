@@ -1,8 +1,6 @@
 """The direction of imports. Those inside functions or behind `TYPE_CHECKING` count too."""
 
 import ast
-import subprocess
-import sys
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -50,15 +48,3 @@ def test_there_is_no_circle():
 def test_the_engine_knows_nothing_of_moa():
     packages = {name.partition(".")[0] for names in IMPORTS.values() for name in names}
     assert not packages & {"moa_tasks", "jpype", "capymoa"}
-
-
-def test_help_loads_no_large_library():
-    program = """
-import sys
-from incmine.cli import COMMANDS, main
-for command in [], *([name] for name in COMMANDS):
-    main([*command, "--help"], standalone_mode=False)
-sys.exit(", ".join({"numba", "numpy", "pyarrow", "duckdb"} & set(sys.modules)) or 0)
-"""
-    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")

@@ -9,7 +9,7 @@ from incmine.arrays.jit import Array, inline, kernel, lean_kernel
 from incmine.arrays.rows import GOLDEN, Rows, falling_order, offsets_of
 from incmine.base.limits import Budget, poll_cancel
 
-BURST_EFFORT = 5_000_000
+BURST_EFFORT = 5_000_000  # rows tested between looks at Ctrl-C; an untuned guess
 
 
 class HashedRows(NamedTuple):

@@ -22,6 +22,7 @@ class Budget(NamedTuple):
     advice: str = "Raise the support or set a maximum length"
 
     def check(self, nbytes: int) -> None:
+        """Fail unless `nbytes` more fit. A caller's bytes for each row or item are estimates."""
         if self.held + nbytes > self.limit:
             mib = self.limit / 2**20
             size = f"{mib:,.0f} MiB" if mib >= 1 else f"{self.limit:,} bytes"

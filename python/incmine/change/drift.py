@@ -62,7 +62,9 @@ class Sample:
     def sums_against(self, other: "Sample") -> Array:
         codes = np.fromiter(map(other._codes.get, self.labels, repeat(-1)), np.int64)
         mine = (*self.rows, self.counts, self._weights, self.size)
-        return _sums(*mine, codes, other._holders, other.counts, other.size, other.ceiling)
+        return np.array(
+            _sums(*mine, codes, other._holders, other.counts, other.size, other.ceiling)
+        )
 
 
 def _unsteady_count(result: Result) -> int:
@@ -76,24 +78,39 @@ def _unsteady_count(result: Result) -> int:
     return 0 if jump < SMALL_JUMP else int(n_segments * (half + sqrt(half**2 + jump)) ** 2)
 
 
-def shift(old: Sample, new: Sample) -> tuple[float, float]:
-    """By what share the new transactions' supports differ from the old: at least, and likely."""
+class Shift(NamedTuple):
+    """By what share the new transactions' supports differ from the old."""
+
+    least: float
+    likely: float
+
+
+def shift(old: Sample, new: Sample) -> Shift:
     n_common = max(old.stop - new.start, 0)
     n_entered = new.size - n_common
     variance = 1 / old.size + 1 / new.size - 2 * n_common / (old.size * new.size)
     weight, squares, support, rarity = (old.sums_against(new) + new.sums_against(old)).tolist()
     if not weight:
-        return 0.0, 0.0
+        return Shift(0.0, 0.0)
     # Laurent and Massart's bound on a mean of squared normals. Each itemset was met from both
     # sides, and one that few transactions hold has heavier tails, so it counts for less.
     n_free = weight**2 / (weight + rarity / (2 * n_entered)) / 2
     chance = 1 + 2 * sqrt(SURPRISE / n_free) + 2 * SURPRISE / n_free
     noise, scale = variance * weight, new.size / n_entered / sqrt(support)
-    return scale * sqrt(max(squares - chance * noise, 0)), scale * sqrt(max(squares - noise, 0))
+    return Shift(
+        scale * sqrt(max(squares - chance * noise, 0)), scale * sqrt(max(squares - noise, 0))
+    )
 
 
 def _is_unusual(least: float, usual: tuple[float, ...], factor: float) -> bool:
     return least > MIN_SHIFT and bool(usual) and least > factor * median_low(usual)
+
+
+class Span(NamedTuple):
+    """The transactions from `start` up to but without `stop`."""
+
+    start: int
+    stop: int
 
 
 class Detector(NamedTuple):
@@ -106,18 +123,18 @@ class Detector(NamedTuple):
     previous: Sample | None = None
     anchor: Sample | None = None
     usual: tuple[float, ...] = ()  # the shifts of the last slides
-    drifted: tuple[int, int] = (0, -1)  # the span of the transactions that brought the last drift
+    drifted: Span = Span(0, -1)  # the transactions that brought the last drift
 
     def after(self, result: Result) -> "tuple[Detector, bool]":
         """Take in the next result, and say whether it brings a drift."""
-        old, anchor, usual, drifted = self
+        old, anchor, usual, drifted = self.previous, self.anchor, self.usual, self.drifted
         if not result.n_transactions:
             return self, False
         new = Sample.of(result)
         if old is None or new.start < old.start or new.stop < old.stop:  # another stream begins
             return Detector(new, new), False
         # A drift moves the supports until the window has lost all that came before it.
-        is_echo = new.start < drifted[0] or old.start < new.start <= drifted[1]
+        is_echo = new.start < drifted.start or old.start < new.start <= drifted.stop
         if is_echo or new.stop == old.stop:
             return Detector(new, anchor, usual, drifted), False
         sudden, likely = shift(old, new)
@@ -125,9 +142,9 @@ class Detector(NamedTuple):
         if anchor and anchor is not old and not is_drift:
             # The bursts of single segments even out over a window of several.
             factor = max(USUAL_FACTOR * sqrt((new.stop - old.stop) / anchor.size), 1)
-            is_drift = _is_unusual(shift(anchor, new)[0], usual, factor)
+            is_drift = _is_unusual(shift(anchor, new).least, usual, factor)
         if is_drift:
-            anchor, drifted = None, (old.stop, new.stop)
+            anchor, drifted = None, Span(old.stop, new.stop)
         elif anchor is None or new.size >= 2 * anchor.size:
             anchor = new
         return Detector(new, anchor, (*usual, likely)[-N_USUAL:], drifted), is_drift
@@ -139,7 +156,7 @@ class Detector(NamedTuple):
     @classmethod
     def from_state(cls, state: State) -> "Detector":
         previous, anchor = (sample and Sample.from_state(sample) for sample in state["samples"])
-        return cls(previous, anchor, tuple(state["usual"]), tuple(state["drifted"]))
+        return cls(previous, anchor, tuple(state["usual"]), Span(*state["drifted"]))
 
 
 @kernel
@@ -172,13 +189,13 @@ def _sums(
     other_counts: Array,
     other_size: int,
     ceiling: int,
-) -> Array:
+) -> tuple[float, float, float, float]:
     """Weighted sums of 1, d² / pq, p and 1 / pq, for a support p that differs by d in the other.
 
     There an itemset has the count of the first row that holds it. If none does, it gets the
     support nearest to its own that `ceiling` admits.
     """
-    sums = np.zeros(4)
+    total = squares = support = rarity = 0.0
     for row, weight in enumerate(weights):
         mine = counts[row] / size
         theirs = min(mine, ceiling / other_size)
@@ -190,8 +207,8 @@ def _sums(
                 theirs = other_counts[64 * word + lowest_bit(holding)] / other_size
                 break
         p = (counts[row] + theirs * other_size + 0.5) / (size + other_size + 1)
-        sums[0] += weight
-        sums[1] += weight * (mine - theirs) ** 2 / (p * (1 - p))
-        sums[2] += weight * p
-        sums[3] += weight / (p * (1 - p))
-    return sums
+        total += weight
+        squares += weight * (mine - theirs) ** 2 / (p * (1 - p))
+        support += weight * p
+        rarity += weight / (p * (1 - p))
+    return total, squares, support, rarity

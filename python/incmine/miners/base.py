@@ -25,7 +25,7 @@ from incmine.results.result import Result
 from incmine.search import Counted
 from incmine.sources.inputs import batches
 
-MAX_LOOSE_TIMES = 4096
+MAX_LOOSE_TIMES = 4096  # timed transactions that `learn_one` gathers into a batch; an untuned guess
 
 
 class Miner(ABC):

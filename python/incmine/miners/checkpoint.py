@@ -22,7 +22,7 @@ from incmine.miners.base import Miner, load_with_notes
 
 HEAD = 100  # transactions that tell an edited file from a new one with the same name
 MAX_INPUTS = 10_000
-SECONDS_BETWEEN_SAVES = 0.25
+SECONDS_BETWEEN_SAVES = 0.25  # at least; an untuned guess
 
 
 @dataclass

@@ -237,7 +237,7 @@ class SegmentMiner(Miner, Generic[W]):
             before, window = self._empty, self._slide(self._empty, segment)
             detector = detector._replace(previous=Sample.of(self._show(window)))
             # A drift inside a segment shrinks the window twice, and is still one drift.
-            self.n_drifts += detector.drifted[0] != self._detector.drifted[1]
+            self.n_drifts += detector.drifted.start != self._detector.drifted.stop
         self._detector = detector
         return before, window
 

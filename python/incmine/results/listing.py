@@ -10,7 +10,7 @@ import numpy as np
 from incmine.arrays.jit import Array
 
 SHOWN_ROWS = 30  # by `print` and in a notebook
-_CHUNK = 50_000  # rows that are turned into text at a time; chosen, not measured
+_CHUNK = 50_000  # rows that are turned into text at a time; an untuned guess
 
 Entry = TypeVar("Entry")
 

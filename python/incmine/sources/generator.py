@@ -21,7 +21,7 @@ MAX_MEAN_LENGTH = 10_000
 NOISE = 0.1  # the share of draws that give one item, any as likely as another, and no pattern
 MAX_IDLE = 32  # after so many draws that add nothing, single items fill the transaction
 CONFIDENCE_SPREAD = 0.1
-BATCH_ITEMS = 2**17
+BATCH_ITEMS = 2**17  # about so many in a batch; an untuned guess
 
 
 class Patterns(NamedTuple):

@@ -11,9 +11,9 @@ from incmine.arrays.rows import offsets_of
 from incmine.base.errors import InputError
 from incmine.data.batch import Batch, Item, as_transaction, checked_batch
 
-CHUNK = 65_536
-_LIST_CHUNK = 8_192  # the items of this many baskets stay in the processor's cache
-_CELLS = 2**22  # of a matrix, at a time
+CHUNK = 65_536  # the most transactions in a batch; an untuned guess
+_LIST_CHUNK = 8_192  # baskets whose items should fit the processor's cache; an untuned guess
+_CELLS = 2**22  # of a matrix, at a time; an untuned guess
 
 
 def batches(source: Any, room: Callable[[], int] = lambda: CHUNK) -> Iterator[Batch]:

@@ -13,7 +13,7 @@ from incmine.base.parameters import whole
 from incmine.data.batch import Batch
 from incmine.sources.inputs import batches
 
-CHUNK = 8192
+CHUNK = 8192  # transactions that are mixed at a time; an untuned guess
 
 
 @dataclass(frozen=True)

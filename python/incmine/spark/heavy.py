@@ -24,7 +24,8 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame
     from pyspark.sql.streaming import DataStreamWriter
 
-ROWS_A_PARTITION = 500_000  # the driver holds the summaries of two partitions at a time
+# The driver holds the summaries of two partitions at a time; an untuned guess.
+ROWS_A_PARTITION = 500_000
 
 
 def parallel_slides(

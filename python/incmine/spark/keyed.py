@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 STATE_VERSION = 1
 _STATE = "version int, miner binary, waiting binary, reached long, n_dropped long"
-_ROWS_AT_A_TIME = 10_000
+_ROWS_AT_A_TIME = 10_000  # of output, handed to Spark; an untuned guess
 
 
 def mine_by_key(

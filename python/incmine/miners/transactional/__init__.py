@@ -27,11 +27,11 @@ from incmine.miners.transactional.window import (
 from incmine.results.result import Result
 from incmine.search import Counted
 
-BURST_EFFORT = 10_000_000  # some milliseconds between looks at Ctrl-C
-FIRST_ALLOWANCE = 2048  # see `_cut`; enough for the pairs of a 60-item transaction
-MANY_IDS = 4096  # fewer free ids than this are not worth building afresh for
-_ITEMSET_BYTES = 64
-_COLUMN_BYTES = 120  # a dictionary entry and two integers
+BURST_EFFORT = 10_000_000  # between looks at Ctrl-C, in the units of `spend`; an untuned guess
+FIRST_ALLOWANCE = 2048  # see `_cut`; a round number above the 1,830 items and pairs of 60 items
+MANY_IDS = 4096  # fewer free ids are not worth building afresh for; an untuned guess
+_ITEMSET_BYTES = 64  # in a structure; an estimate, not a measurement
+_COLUMN_BYTES = 120  # a dictionary entry and two integers; an estimate, not a measurement
 
 
 class TransactionMiner(Miner):

@@ -13,8 +13,8 @@ import numpy as np
 from incmine.arrays.jit import Array
 from incmine.base.limits import Budget, poll_cancel
 
-FIRST_LENGTH = 32
-_COPY_BYTES = 2**24
+FIRST_LENGTH = 32  # of an array that doubles when it is full; an untuned guess
+_COPY_BYTES = 2**24  # between looks at Ctrl-C; an untuned guess
 
 Part = TypeVar("Part", bound=Any)
 

@@ -293,6 +293,11 @@ def _list_if_frequent(window: WindowLog, rank: int) -> None:
 
 @inline
 def spend(window: WindowLog, effort: int) -> None:
+    """Count work towards the next pause. A unit is about one read of an array.
+
+    What each step spends is an estimate, not a measurement. It decides only how soon a kernel
+    notices Ctrl-C.
+    """
     window.state[0].effort -= effort
 
 

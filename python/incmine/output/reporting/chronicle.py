@@ -86,6 +86,11 @@ class Comparison:
         )
 
 
+class _OpenDrift(NamedTuple):
+    title: str
+    before: Change  # the slide before the drift
+
+
 class Chronicle:
     def __init__(self, followed: list[list[Item]], kind: str) -> None:
         self.followed, self.kind = followed, kind
@@ -95,7 +100,7 @@ class Chronicle:
         self.stride = 1  # the slides to a point
         self._first: Change | None = None  # the first window, once it has stopped growing
         self._last: Change | None = None
-        self._open: tuple[str, Change] | None = None  # a drift, and the slide before it
+        self._open: _OpenDrift | None = None
 
     @property
     def last(self) -> Change:
@@ -112,11 +117,13 @@ class Chronicle:
         if change.drift:
             self.finish()
             self.n_drifts += 1
-            self._open = f"Drift {self.n_drifts}, {_place(self.last.result, result)}", self.last
+            self._open = _OpenDrift(
+                f"Drift {self.n_drifts}, {_place(self.last.result, result)}", self.last
+            )
         self._last = change
         if self._first is None or result.start == self._first.result.start:
             self._first = change
-        if self._open and _has_replaced(result, self._open[1].result):
+        if self._open and _has_replaced(result, self._open.before.result):
             self.finish()
         x = result.period[1].timestamp() if result.period else result.stop
         label = time_text(result.period[1]) if result.period else f"{result.stop:,}"

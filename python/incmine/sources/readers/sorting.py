@@ -25,7 +25,7 @@ _SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
 }
-_BLOCK_ROWS = 2**16
+_BLOCK_ROWS = 2**16  # fetched at a time; an untuned guess
 
 
 def in_order(

@@ -20,8 +20,8 @@ from incmine.base.errors import IncMineError, InputError
 from incmine.base.limits import poll_cancel
 from incmine.sources.readers.options import flag
 
-CHUNK_BYTES = 2**20
-SAMPLE_BYTES = 2**16
+CHUNK_BYTES = 2**20  # read at a time; an untuned guess
+SAMPLE_BYTES = 2**16  # from which the layout is told; an untuned guess
 MAX_LINE_BYTES = 2**26
 _PATIENCE = 0.3  # seconds that a pipe gets to show more of its layout
 _FAILURES = (OSError, EOFError, zlib.error, lzma.LZMAError)

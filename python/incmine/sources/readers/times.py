@@ -116,7 +116,8 @@ class TimeReader:
             raise InputError(f"cannot read the time {text!r:.60}; expected one {_EXAMPLE}")
         if day and day not in self._days:
             self._days[day] = (self._date(day, neighbours) - _EPOCH.date()).days * DAY
-        return self._days.get(day, 0) + time_of_day[0], bool(day), time_of_day[1]
+        since_midnight, is_zoned = time_of_day
+        return self._days.get(day, 0) + since_midnight, bool(day), is_zoned
 
     def _date(self, text: str, neighbours: list[str]) -> date:
         readings = _readings(text, prefers_ymd=self._is_told and "ymd" in self._orders)

@@ -72,14 +72,15 @@ def columnar_table(source: Input, stream: Stream) -> Iterator[InputTable]:
 
         def batches() -> Iterator[pa.RecordBatch]:
             with pa.OSFile(str(path)) as file:
-                for batch, share in _open(file, kind)[1]:
+                _, parts = _open(file, kind)
+                for batch, share in parts:
                     source.advance(int(share * (source.size or 0)))
                     yield batch
             source.advance(source.size or 0)
 
         with pa.OSFile(str(path)) as file:
-            names = _open(file, kind)[0].names
-        yield _table(source.name, kind, names, lambda: _sliced(batches()))
+            schema, _ = _open(file, kind)
+        yield _table(source.name, kind, schema.names, lambda: _sliced(batches()))
 
 
 def _open(file: Any, kind: str) -> tuple[pa.Schema, Iterator[tuple[pa.RecordBatch, float]]]:
