@@ -7,7 +7,11 @@ MOVIELENS ?=
 BIN := $(VENV)/bin
 DATA_FLAG := $(if $(DATA),--data "$(DATA)")
 
-.PHONY: demo test test-spark lint bench bench-all experiments
+SHORT := -m short --ignore tests/spark --ignore tests/moa -p no:cacheprovider
+LOWEST := $(VENV)/lowest
+
+.PHONY: demo test test-spark test-plain test-bounds test-lowest
+.PHONY: lint bench bench-all experiments
 
 demo: $(VENV)/has-moa
 	$(BIN)/python examples/moa/demo.py
@@ -19,6 +23,16 @@ test: $(VENV)/has-dev
 
 test-spark: $(VENV)/has-dev $(VENV)/has-spark
 	$(BIN)/pytest tests/spark
+
+test-plain: $(VENV)/has-dev
+	NUMBA_DISABLE_JIT=1 $(BIN)/pytest $(SHORT)
+
+# These two keep caches of their own, so that the ordinary kernels need not be compiled again.
+test-bounds: $(VENV)/has-dev
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(abspath $(VENV))/bounds-cache $(BIN)/pytest $(SHORT)
+
+test-lowest: $(LOWEST)/is-ready
+	NUMBA_CACHE_DIR=$(abspath $(LOWEST))/cache $(LOWEST)/bin/pytest $(SHORT)
 
 lint: $(VENV)/has-dev
 	$(BIN)/ruff check .
@@ -46,4 +60,11 @@ $(BIN)/python:
 
 $(VENV)/has-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	touch $@
+
+# What only the tests import comes second, so that it is not held to its lowest version.
+$(LOWEST)/is-ready: $(VENV)/has-dev
+	$(BIN)/uv venv --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip install --python $(LOWEST) --resolution lowest-direct --editable ".[pandas]"
+	$(BIN)/uv pip install --python $(LOWEST) pytest polars jedi
 	touch $@

@@ -32,6 +32,7 @@ def argument(rng, operation, parameter):
     return rng.integers(2 * bits.LANES + 1)
 
 
+@pytest.mark.short
 @pytest.mark.parametrize("operation", OPERATIONS, ids=lambda operation: operation.__name__)
 def test_the_twins_agree(operation):
     compiled = numba.njit(lambda arguments: operation(*arguments))

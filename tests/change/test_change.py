@@ -28,9 +28,10 @@ def signals(miner, stream):
     return [n for n, change in enumerate(incmine.changes(miner.slides(stream))) if change.drift]
 
 
+@pytest.mark.short
 @pytest.mark.parametrize("kind", ["closed", "frequent", "maximal"])
-def test_changes_are_the_differences_of_sets(kind):
-    for seed in range(100):
+def test_changes_are_the_differences_of_sets(kind, seeds):
+    for seed in seeds(100):
         rng = random.Random(seed)
         items = random_items(rng)
         stream = [basket for _ in range(6) for basket in random_baskets(rng, 4, items)]

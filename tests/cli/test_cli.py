@@ -65,6 +65,7 @@ def test_groceries_has_15_rules():
     assert len([line for line in run.stdout.splitlines() if " -> " in line]) == 15
 
 
+@pytest.mark.short
 def test_items_are_the_same_after_every_export():
     expected = [7, *sorted(AWKWARD[:-1])]
     assert records(mine("odd.jsonl --to jsonl"))[0]["items"] == expected
@@ -112,6 +113,7 @@ def test_every_slide_and_the_tail():
     assert pq.read_table("slides.parquet")["stop"].to_pylist() == [4, 6]
 
 
+@pytest.mark.short
 def test_a_time_window_finds_the_times_and_names_its_periods(tmp_path):
     rows = ["Date,Receipt,Item", "2024-03-01,1,tea", "2024-03-01,1,jam", "2024-03-02,2,tea"]
     (tmp_path / "till.csv").write_text("\n".join(rows))
@@ -126,6 +128,7 @@ def test_a_file_is_mined_whole_unless_a_window_is_asked_for(tmp_path):
     assert "covered 10,000" in mine("long.dat -a exact").stderr
 
 
+@pytest.mark.short
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

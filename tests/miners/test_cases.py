@@ -67,6 +67,7 @@ def test_maximal_itemsets():
     assert result.maximal().to_dict() == itemsets("ab:1 ac:1")
 
 
+@pytest.mark.short
 @pytest.mark.parametrize("data", [baskets("a, b"), []])
 def test_empty_tables_keep_their_columns(data):
     result = incmine.mine(data, 0.9)
@@ -105,6 +106,7 @@ def test_top_and_filter():
     assert len(frequent.filter(containing=["z"])) == 0
 
 
+@pytest.mark.short
 def test_positions_in_another_result():
     ours = incmine.mine([[1, 2], ["a"], ["a", "b"]], min_count=1).frequent()
     theirs = incmine.mine([["a", "b", "c"], [2]], min_count=1).frequent()

@@ -86,22 +86,24 @@ def check_summaries(rng, items, settings):
     assert miner.semi_fcis() == naive.closed(vectors)
 
 
+@pytest.mark.short
 @pytest.mark.parametrize(
     ("check", "n_streams"), [(check_incmine, 3000), (check_exact, 1000), (check_summaries, 500)]
 )
-def test_small_streams(check, n_streams):
-    for seed in range(n_streams):
+def test_small_streams(check, n_streams, seeds):
+    for seed in seeds(n_streams):
         rng = random.Random(seed)
         check(rng, random_items(rng), random_settings(rng))
 
 
+@pytest.mark.short
 @pytest.mark.parametrize("check", [check_incmine, check_exact])
 @pytest.mark.parametrize("n_threads", [1, 3])
-def test_bitsets_of_many_words_with_pauses_and_threads(check, n_threads, monkeypatch):
+def test_bitsets_of_many_words_with_pauses_and_threads(check, n_threads, monkeypatch, seeds):
     monkeypatch.setattr(run, "N_THREADS", n_threads)
     monkeypatch.setattr(run, "SOLO_EFFORT", 0)
     monkeypatch.setattr(run, "BURST_EFFORT", 300)
-    for seed in range(12):
+    for seed in seeds(12):
         rng = random.Random(seed)
         settings = random_settings(rng) | {"segment_length": rng.choice([63, 64, 65, 150])}
         check(rng, list(range(9)), settings | {"min_support": rng.choice([0.02, 0.1, 0.3])})

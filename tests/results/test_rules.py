@@ -5,7 +5,6 @@ from itertools import combinations
 
 import pandas as pd
 import pytest
-from mlxtend.frequent_patterns import association_rules
 
 import incmine
 import naive
@@ -60,8 +59,9 @@ def check(rules, expected):
     assert keys == sorted(keys)
 
 
-def test_rules_equal_their_definition():
-    for seed in range(400):
+@pytest.mark.short
+def test_rules_equal_their_definition(seeds):
+    for seed in seeds(400):
         rng = random.Random(seed)
         items = random_items(rng, 6)
         data = random_baskets(rng, rng.randint(1, 12), items)
@@ -80,6 +80,8 @@ def test_rules_equal_their_definition():
 
 @pytest.mark.filterwarnings("ignore:invalid value:RuntimeWarning")
 def test_mlxtend_makes_the_same_frame_from_our_itemsets():
+    from mlxtend.frequent_patterns import association_rules
+
     data = [[*basket, "z"] for basket in random_baskets(random.Random(5), 60, list("abcdef"))]
     result = incmine.mine(data, 0.1)
     theirs = association_rules(result.frequent().to_pandas(), 60, min_threshold=0.4321)

@@ -72,6 +72,7 @@ def test_bad_parameters_are_named(settings):
         incmine.generate(10, **settings)
 
 
+@pytest.mark.short
 @pytest.mark.parametrize("chunk", [3, 8192])
 def test_sudden_drift_between_any_two_streams(chunk, monkeypatch):
     monkeypatch.setattr(mixing, "CHUNK", chunk)

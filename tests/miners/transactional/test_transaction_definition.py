@@ -59,8 +59,9 @@ def small_stream(seed, max_lengths):
     return miners, [[basket] for basket in random_baskets(rng, length + rng.randint(2, 8), items)]
 
 
-def test_small_streams():
-    for seed in range(2000):
+@pytest.mark.short
+def test_small_streams(seeds):
+    for seed in seeds(2000):
         check_stream(*small_stream(seed, [None, None, None, 1, 2, 3, 4]))
 
 
@@ -79,7 +80,7 @@ def test_a_kernel_can_pause_after_every_step(monkeypatch):
     check_stream(five_miners(rng, 0.05, 25, None), chunks)
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", [pytest.param(0, marks=pytest.mark.short), *range(1, 24)])
 def test_long_streams_whose_items_come_and_go(seed):
     rng = random.Random(seed)
     support, length = rng.choice([0.02, 0.1, 0.3]), rng.choice([20, 63, 64, 65, 150])
@@ -91,8 +92,9 @@ def test_long_streams_whose_items_come_and_go(seed):
     check_stream(miners, chunks)
 
 
-def test_claim_gives_its_bounds_and_the_count_of_a_stored_superset():
-    for seed in range(300):
+@pytest.mark.short
+def test_claim_gives_its_bounds_and_the_count_of_a_stored_superset(seeds):
+    for seed in seeds(300):
         miners, chunks = small_stream(seed, [None, None, 2, 3])
         claim = miners[-1]
         stream = check_stream([claim], chunks[: 1 + seed % len(chunks)])

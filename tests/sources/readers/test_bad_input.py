@@ -10,6 +10,7 @@ TILL = "order,item,qty\n" + "".join(f"{n},a,1\n" for n in range(100))
 ARFF = "@relation r\n@attribute a {t}\n@attribute b numeric\n@data\n" + "t,1\n" * 100
 
 
+@pytest.mark.short
 @pytest.mark.parametrize(
     ("good", "bad", "n_before", "cause"),
     [

@@ -62,6 +62,7 @@ SOURCES = {
 }
 
 
+@pytest.mark.short
 @pytest.mark.parametrize("baskets", [TEXTS, NUMBERS], ids=["texts", "numbers"])
 @pytest.mark.parametrize("source", SOURCES)
 def test_items_come_back_as_they_were_given(source, baskets):
@@ -70,6 +71,7 @@ def test_items_come_back_as_they_were_given(source, baskets):
     assert {type(item) for basket in found for item in basket} == {type(baskets[0][0])}
 
 
+@pytest.mark.short
 @pytest.mark.parametrize("kind", ["int8", "uint16", "int32", "uint32", "uint64", "float32"])
 def test_arrow_and_numpy_of_any_number_type(kind):
     top = 2**20 if kind == "float32" else int(np.iinfo(kind).max)
@@ -79,6 +81,7 @@ def test_arrow_and_numpy_of_any_number_type(kind):
     assert sets(batches(np.array([[top, 3]], kind))) == [{top, 3}]
 
 
+@pytest.mark.short
 def test_one_hot():
     matrix = np.array([[1, 0, 1], [0, 0, 0]])
     frame = pd.DataFrame(matrix, columns=["a", "b", 7])
@@ -130,6 +133,7 @@ def test_a_generator_is_not_drawn_ahead_and_may_reuse_its_list():
     assert basket == [2]
 
 
+@pytest.mark.short
 @pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame, pa.table])
 def test_options_work_on_tables(make):
     moment = datetime(2024, 7, 1, 12, 30)

@@ -168,6 +168,7 @@ OF_NUMBERS = {
 }
 
 
+@pytest.mark.short
 @pytest.mark.parametrize("layout", OTHERS | OF_NUMBERS)
 def test_other_formats(save, tiny_chunks, layout):
     for items in [NUMBERS] if layout in OF_NUMBERS else [NUMBERS, NAMES]:
@@ -178,6 +179,7 @@ def test_other_formats(save, tiny_chunks, layout):
         assert read(save(gzip.compress(content))) == list(map(set, baskets))
 
 
+@pytest.mark.short
 @pytest.mark.parametrize(
     "compress", [gzip.compress, bz2.compress, lzma.compress, lambda d: pa.compress(d, "zstd", True)]
 )
@@ -191,6 +193,7 @@ def test_compression_is_known_by_content(save, compress):
         read(save(data[: len(data) // 2]))
 
 
+@pytest.mark.short
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
@@ -248,6 +251,7 @@ def test_a_categorical_table(save):
     ]
 
 
+@pytest.mark.short
 def test_arff_attributes(save):
     head = "@relation r\n@attribute sky {sun, 'light rain'}\n@attribute tea {0,1}\n"
     head += "@attribute jam numeric\n@data\n"

@@ -28,6 +28,7 @@ def micros(*fields):
     return round(datetime(*fields, tzinfo=UTC).timestamp() * 10**6)
 
 
+@pytest.mark.short
 @pytest.mark.parametrize("seed", range(12))
 def test_receipts_equal_the_naive_grouping(save, tiny_chunks, seed):
     rng = random.Random(seed)
@@ -97,6 +98,7 @@ def test_a_receipt_may_take_a_while_and_a_customer_may_come_back(save):
     assert read(path, key="customer_id") == [{"a", "b"}]
 
 
+@pytest.mark.short
 @pytest.mark.parametrize(
     "spelling",
     [
@@ -164,6 +166,7 @@ def naive_periods(events, seconds, cap=10**9):
             yield set(items[len(items) * part // n : len(items) * (part + 1) // n])
 
 
+@pytest.mark.short
 @pytest.mark.parametrize("seed", range(6))
 def test_events_equal_the_naive_grouping_by_time(save, tiny_chunks, seed):
     rng = random.Random(seed)
