@@ -122,3 +122,10 @@ def test_sparse_streams_of_many_items(seed, max_length):
         miner.learn_many(segment)
         vectors = naive.incmine_vectors(segments[:n], 0.003, 0.5, 3, max_length)
         assert miner.semi_fcis() == naive.closed(vectors)
+
+
+@pytest.mark.short
+def test_rows_too_sparse_for_bitsets():
+    rng = random.Random(0)
+    data = [rng.sample(range(400), 3) for _ in range(600)]
+    check_result(incmine.mine(data, min_count=2), naive.frequent(data, 2))
