@@ -25,11 +25,16 @@ _MODULES = {
     "Result": "results.result",
     "Rule": "results.rules",
     "Rules": "results.rules",
+    "StoredSets": "results.stored",
+    "arff_fractions": "sources.readers.arff",
+    "attribute_items": "sources.readers.attributes",
     "batches": "sources.inputs",
     "cancellable": "base.limits",
     "changes": "change.tracking",
+    "closed_sets": "results.stored",
     "drift_stream": "sources.mixing",
     "follow": "change.tracking",
+    "frequent_subsets": "results.stored",
     "from_bytes": "miners.base",
     "generate": "sources.generator",
     "item_order": "data.batch",
@@ -38,6 +43,7 @@ _MODULES = {
     "read_transactions": "sources.readers.reader",
     "replacing": "base.files",
     "report": "output.reporting",
+    "top_frequent": "results.stored",
 }
 
 # Editors and type checkers read the same names here. They must not see `__getattr__`, or they would
@@ -75,9 +81,15 @@ if TYPE_CHECKING:
     from incmine.results.result import Result as Result
     from incmine.results.rules import Rule as Rule
     from incmine.results.rules import Rules as Rules
+    from incmine.results.stored import StoredSets as StoredSets
+    from incmine.results.stored import closed_sets as closed_sets
+    from incmine.results.stored import frequent_subsets as frequent_subsets
+    from incmine.results.stored import top_frequent as top_frequent
     from incmine.sources.generator import generate as generate
     from incmine.sources.inputs import batches as batches
     from incmine.sources.mixing import drift_stream as drift_stream
+    from incmine.sources.readers.arff import arff_fractions as arff_fractions
+    from incmine.sources.readers.attributes import attribute_items as attribute_items
     from incmine.sources.readers.reader import Reader as Reader
     from incmine.sources.readers.reader import read_transactions as read_transactions
 else:

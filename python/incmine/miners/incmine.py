@@ -9,16 +9,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from incmine.arrays.jit import Array
-from incmine.arrays.rows import NO_ROWS, Rows, sort_rows
+from incmine.arrays.rows import NO_ROWS, Rows
 from incmine.base.errors import ParameterError
 from incmine.base.parameters import DEFAULT_MEMORY_LIMIT, MAX_COUNT, count_threshold, share
 from incmine.base.snapshot import State
 from incmine.data.batch import Batch, Item
 from incmine.miners.exact import ExactMiner
 from incmine.miners.segmented import SegmentMiner
-from incmine.results.itemsets import item_tuples, many_objects
+from incmine.results.itemsets import many_objects
 from incmine.results.result import Result
-from incmine.search import NOTHING, Counted, merge, within_length
+from incmine.results.stored import StoredSets, stored_sets
+from incmine.search import NOTHING, Counted, merge
 
 
 class Table(NamedTuple):
@@ -94,16 +95,16 @@ class IncMine(SegmentMiner[Table]):
 
     def semi_fcis(self) -> dict[frozenset[Item], tuple[int, ...]]:
         """Each semi-FCI with its w counts, newest first; in output order, by their sums."""
-        table = self._window_with_tail()
-        budget = self._budget(int(self._minsup(table.sizes or (0,))[0]))
-        itemsets, sources = within_length(table.semi_fcis, self.max_length, budget)
-        budget.check(len(sources) * (400 + 8 * self.window_size) + 8 * itemsets.nbytes)
-        rows, labels = self._vocabulary.decode(itemsets)
-        rows, order = sort_rows(rows, table.semi_fcis.counts[sources])
-        padding = [0] * (self.window_size - len(table.sizes))
-        vectors = (tuple(vector + padding) for vector in table.vectors[sources[order]].tolist())
+        rows = self.stored_sets(may_abridge=False)
         with many_objects():
-            return dict(zip(map(frozenset, item_tuples(rows, labels)), vectors, strict=True))
+            return {frozenset(items): counts for items, counts in rows}
+
+    def stored_sets(self, *, may_abridge: bool = True) -> StoredSets:
+        """The semi-FCIs in arrays. Under `max_length`, a long set may stand for very many."""
+        table = self._window_with_tail()
+        min_count = int(self._minsup(table.sizes or (0,))[0])
+        stored = self._result(table.semi_fcis, sum(table.sizes), min_count)
+        return stored_sets(stored, table.vectors, self.window_size, may_abridge=may_abridge)
 
     def summarise(self, segment: Any) -> Result:
         """What `learn_summary` needs of one segment: its closed itemsets at minsup(1).

@@ -1,5 +1,6 @@
 """Weka's ARFF, dense and sparse. An attribute gives the same items as it does in MOA."""
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -11,15 +12,15 @@ from incmine.arrays.rows import offsets_of
 from incmine.base.errors import InputError
 from incmine.data.batch import Batch, Item
 from incmine.sources.readers import columns as cols
+from incmine.sources.readers.attributes import attribute_items, is_identifier
 from incmine.sources.readers.blocks import InputTable, TextBlock, name_cells, text_blocks
-from incmine.sources.readers.guessing.names import Role, plain, role
-from incmine.sources.readers.items import RowError, amount, text_item, until_fault
-from incmine.sources.readers.options import Options, flag
-from incmine.sources.readers.streams import Text
+from incmine.sources.readers.guessing.names import plain
+from incmine.sources.readers.items import RowError, amount, until_fault
+from incmine.sources.readers.options import Options, codec, flag
+from incmine.sources.readers.streams import Input, Text
 from incmine.sources.readers.tables import read_table
 from incmine.sources.readers.tokens import arff_dialect, split_cells
 
-_TRUE, _FALSE = ("true", "t", "yes", "y", "1"), ("false", "f", "no", "n", "0")
 _OMITTED = "\0"  # stands for a value that a sparse row leaves out; no text holds it
 _ATTRIBUTE = re.compile(
     r"""@attribute\s+('(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[^\s{]+)\s*(\{.*|numeric|real|integer|string|date)""",
@@ -46,7 +47,7 @@ class Attribute(NamedTuple):
                 f"the attribute {self.name} has {value!r:.60}, which is no count of an item. Make "
                 f"it nominal, or give {flag('ignore', self.name)}"
             )
-        return text_item(self.name) if number else None
+        return attribute_items(self.name, None)[0] if number else None
 
     @property
     def omitted(self) -> Item | None:
@@ -67,13 +68,28 @@ def read_arff(text: Text, options: Options, say: Callable[[str], None]) -> Itera
     if ignored and not ignored & {*map(plain, names), *map(str, range(1, len(names) + 1))}:
         raise InputError(f"{text.name}: there is no attribute {options.ignore[0]!r} to ignore")
     is_used = [
-        not ignored & {plain(name), str(number)}
-        and (kind == "nominal" or not (role(name) is Role.RECEIPT or plain(name) == "id"))
+        not ignored & {plain(name), str(number)} and (kind == "nominal" or not is_identifier(name))
         for number, (name, kind, _) in enumerate(attributes, 1)
     ]
     unused = [name for name, used in zip(names, is_used, strict=True) if not used]
     say(f"ARFF, {sum(is_used):,} attributes" + f", without {' + '.join(unused)}" * bool(unused))
     return until_fault(blocks(), _Rows(attributes, is_used).read)
+
+
+def arff_fractions(path: str | os.PathLike[str], n_rows: int) -> dict[str, bool]:
+    """For each attribute that could give an item, whether it has a fraction in the first rows."""
+    source = Input(path)
+    with source.open() as stream:
+        text = Text(source, stream, codec("utf-8"))
+        attributes = _read_header(text)
+        is_used = [a.kind == "nominal" or not is_identifier(a.name) for a in attributes]
+        rows = _Fractions(attributes, is_used)
+        found: set[Item] = set()
+        for batch in until_fault(text_blocks(text.name, text, arff_dialect()), rows.read):
+            found.update(*batch.slice(0, n_rows).to_lists())
+            if (n_rows := n_rows - len(batch)) <= 0:
+                break
+    return {a.name: at in found for at, a in enumerate(attributes) if is_used[at]}
 
 
 def _as_table(
@@ -121,13 +137,7 @@ def _attribute(name: str, kind: str) -> Attribute:
     if not kind.startswith("{"):
         return Attribute(name, kind.lower(), {})
     values = cells(kind)
-    n_true, n_false = (sum(v.lower() in words for v in values) for words in (_TRUE, _FALSE))
-    if len(values) == 1 or (len(values) == 2 and n_true == n_false == 1):
-        present = [v for v in values if len(values) == 1 or v.lower() in _TRUE]
-        return Attribute(
-            name, "nominal", {v: text_item(name) if v in present else None for v in values}
-        )
-    return Attribute(name, "nominal", {value: f"{name}={value}" for value in values})
+    return Attribute(name, "nominal", dict(zip(values, attribute_items(name, values), strict=True)))
 
 
 def _is_sparse(block: TextBlock) -> Array:
@@ -185,3 +195,11 @@ class _Rows:
             return None
         attribute = self.attributes[index]
         return attribute.omitted if value == _OMITTED else attribute.item(value)
+
+
+class _Fractions(_Rows):
+    """Reads a row as the positions of the attributes that have a fraction in it."""
+
+    def _item(self, index: int, value: str) -> Item | None:
+        is_numeric = self.attributes[index].kind in ("numeric", "real", "integer")
+        return index if is_numeric and not (amount(value) or 0.0).is_integer() else None
