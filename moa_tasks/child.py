@@ -1,5 +1,6 @@
 """The Python process that a plain `java` starts. It serves the handler over its pipes.
 
+It begins by writing the version of its Java sources (8 bytes), which the jar compares with its own.
 A request is a big-endian call number (8 bytes), two lengths (4 each), the JSON and the data.
 A reply is the call number, a length and the handler's bytes. Replies come in any order.
 """
@@ -12,6 +13,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from threading import Lock
 from typing import BinaryIO, NoReturn
+
+from moa_tasks.jars import sources_version
 
 _REQUEST, _REPLY = struct.Struct(">qii"), struct.Struct(">qi")
 _MOST_CALLS = 1024  # threads start on demand, and a cancel must never wait for a free one
@@ -34,6 +37,8 @@ def _take_pipes() -> tuple[BinaryIO, BinaryIO]:
 def main() -> NoReturn:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C ends the JVM, and that ends this
     requests, replies = _take_pipes()
+    replies.write(sources_version())
+    replies.flush()
     from moa_tasks.handler import Handler
 
     handler, pool, replying = Handler(), ThreadPoolExecutor(_MOST_CALLS), Lock()

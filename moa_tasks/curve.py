@@ -36,7 +36,11 @@ class Curve(NamedTuple):
 
 
 def csv_line(row: Row) -> str:
-    return ",".join("?" if math.isnan(value) else java_double(value) for value in row.values())
+    return ",".join(map(csv_cell, row.values()))
+
+
+def csv_cell(value: float) -> str:
+    return "?" if math.isnan(value) else java_double(value)
 
 
 def java_double(value: float) -> str:

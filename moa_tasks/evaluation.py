@@ -4,14 +4,14 @@ import math
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import incmine
 from moa_tasks.curve import Row
 from moa_tasks.learners import segment_length
-from moa_tasks.model import Model
+from moa_tasks.model import stored
 
 # Name: whether it compares each window with exact mining.
 EVALUATORS = {"ExactItemsetEvaluator": True, "BasicItemsetEvaluator": False}
@@ -49,9 +49,10 @@ class Evaluation:
         self.miner, self._segment_length = miner, segment_length(miner)
         self._is_exact = EVALUATORS[evaluator]
         _load_kernels(miner)
-        self._first = self._measured_at = miner.n_seen
+        self._first = miner.n_seen
         self._changes = incmine.ChangeTracker()
-        self._changes.update(miner.result())
+        self._measured = miner.result()
+        self._changes.update(self._measured)
         self._window: deque[tuple[int, incmine.Batch]] = deque()  # each after so many transactions
         self._slides = _Slides()
         self._model_seconds = self._ram_hours = self._seconds_at_row = 0.0
@@ -75,10 +76,9 @@ class Evaluation:
 
     def row(self, other_seconds: float, is_last: bool) -> Row:
         """The next row of the curve. `other_seconds` is the task's CPU time outside this class."""
-        if is_last and self.miner.n_seen > self._measured_at:
-            self._measure(result := self._result())
-        else:
-            result = self.miner.result()
+        if is_last and self.miner.n_seen > self._measured.stop:
+            self._measure(self._result())
+        result = self._measured if self.miner.n_seen == self._measured.stop else self.miner.result()
         slides, self._slides = self._slides, _Slides()
         n, nbytes = self.miner.n_seen - self._first, self.miner.nbytes
         seconds = other_seconds + self._model_seconds
@@ -99,9 +99,9 @@ class Evaluation:
             "model total memory (Megabytes)": nbytes / 2**20,
             "model time (cpu seconds)": round(self._model_seconds, 6),
             "transactions per second": rate,
-            "number of approximate frequent closed itemsets": len(Model(self.miner).table()),
-            "frequent closed itemsets": len(result.closed()),
-            "frequent itemsets": _n_frequent(result),
+            "number of approximate frequent closed itemsets": len(stored(self.miner, result)),
+            "frequent closed itemsets": _count(result.closed),
+            "frequent itemsets": _count(result.frequent),
             "itemsets added": slides.n_added,
             "itemsets removed": slides.n_removed,
             "drifts": slides.n_drifts,
@@ -126,7 +126,7 @@ class Evaluation:
         self._slides.n_added += change.n_appeared
         self._slides.n_removed += change.n_vanished
         self._slides.n_drifts += change.drift
-        self._measured_at = result.stop
+        self._measured = result
         if self._is_exact and result.start >= self._first:  # a loaded miner saw what we did not
             try:
                 self._compare(result.frequent(), self._mine_exactly(result).frequent())
@@ -178,8 +178,8 @@ def _mean_percent(shares: list[float]) -> float:
     return round(100 * math.fsum(shares) / len(shares), 6) if shares else math.nan
 
 
-def _n_frequent(result: "incmine.Result") -> float:
+def _count(itemsets: Callable[[], "incmine.Itemsets"]) -> float:
     try:
-        return len(result.frequent())
+        return len(itemsets())
     except incmine.MemoryLimitError:  # one closed itemset of 50 items stands for 2^50
         return math.nan

@@ -5,7 +5,7 @@ may go with it. `open_model` and `open_stream` make an object and `free` ends it
 operations are its methods in `moa_tasks.served`. `cancel` stops the object's running call. A reply
 is a status byte, then UTF-8 text, a little-endian double or bytes.
 
-The jar is built from the sources that come with this file, so the two ends cannot differ.
+Both ends come from one version of this package. `moa_tasks.child` shows the jar which that is.
 """
 
 import json
@@ -16,14 +16,15 @@ from threading import Event
 from typing import Any
 
 import incmine
-from moa_tasks import served
 from moa_tasks.messages import MENDABLE, explain
+from moa_tasks.served import ServedModel, ServedStream, attribute_items, frequent
 
 OK, FAILED = b"\0", b"\1"
 _OPENERS: dict[str, Callable[..., object]] = {
-    "open_model": served.ServedModel,
-    "open_stream": served.ServedStream,
+    "open_model": ServedModel,
+    "open_stream": ServedStream,
 }
+_FUNCTIONS: dict[str, Callable[..., str]] = {"frequent": frequent, "attributes": attribute_items}
 _TAKE_DATA = frozenset(("open_model", "learn"))
 
 
@@ -59,8 +60,8 @@ class Handler:
             self.objects.pop(number, None)
         elif operation == "cancel":
             self._running.get(number, Event()).set()
-        elif operation == "frequent":
-            return self._run(number, served.frequent, arguments)
+        elif operation in _FUNCTIONS:
+            return self._run(number, _FUNCTIONS[operation], arguments)
         else:
             return self._run(number, getattr(self.objects[number], operation), arguments)
         return None

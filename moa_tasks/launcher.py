@@ -4,18 +4,19 @@ import gc
 import os
 import sys
 from importlib import import_module
+from pathlib import Path
 from types import ModuleType
 
 import click
 
-from moa_tasks import jars
+import incmine
+from moa_tasks.jars import classpath, jars, java_tool
 from moa_tasks.messages import as_command
 
 
 def _host() -> ModuleType:
     """JPype has Python collect cycles whenever Java does, so what is imported is set aside."""
-    from moa_tasks import host
-
+    host = import_module("moa_tasks.host")
     import_module("numba")
     gc.freeze()
     return host
@@ -39,16 +40,34 @@ def gui() -> None:
     """Open MOA's window. The miners are in the Classification tab."""
     with as_command():
         if sys.platform == "darwin":  # there a window needs the main thread of its process
-            java = jars.java_tool("java")
-            os.execv(java, [java, "-cp", jars.classpath(), "moa.gui.GUI"])
+            java = java_tool("java")
+            os.execv(java, [java, "-cp", classpath(), "moa.gui.GUI"])
         _host().show_gui()
 
 
-@commands.command()
-def classpath() -> None:
+@commands.command("classpath")
+def print_classpath() -> None:
     """Print IncMine.jar and moa.jar, for `java -cp`."""
     with as_command():
-        click.echo(jars.classpath())
+        click.echo(classpath())
+
+
+@commands.command("jar")
+@click.argument("path", default="IncMine.jar", type=click.Path(path_type=Path))
+def write_jar(path: Path) -> None:
+    """Write IncMine.jar to a file or a folder, for another MOA or another machine."""
+    with as_command():
+        data = jars()[0].read_bytes()
+        with incmine.replacing(path / "IncMine.jar" if path.is_dir() else path) as file:
+            file.write(data)
+
+
+@commands.command(hidden=True)
+def serve() -> None:
+    """Mine for the IncMine.jar that has started this process."""
+    from moa_tasks.child import main
+
+    main()
 
 
 def main() -> None:

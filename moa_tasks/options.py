@@ -18,10 +18,13 @@ class Option(NamedTuple):
     default: bool | int | float | str | None
     keyword: str  # its name in Python
     no_limit: bool = False  # whether -1 stands for None
+    repeats: bool = False  # whether it may be given several times; `Values` then has a line each
 
     def value(self, values: Values) -> Any:
         if isinstance(self.default, bool):
             return self.name in values
+        if self.repeats:
+            return tuple(values.get(self.name, "").splitlines())
         value = values.get(self.name, self.default)
         if isinstance(self.default, int | float) and isinstance(value, str):
             try:
@@ -47,7 +50,7 @@ def in_moa_words(message: str, options: Iterable[Option]) -> str:
 
 def parse(text: str, classes: Mapping[str, Iterable[Option]], kind: str) -> tuple[str, Values]:
     """Split `Class -a 1 -b (Other -c 2)` into a name among `classes` and its options."""
-    given, _, rest = text.strip().partition(" ")
+    given, _, rest = re.sub(r"\s*\n\s*", " ", text.strip()).partition(" ")
     name = re.sub(r"^moa\.(tasks|classifiers|learners|streams|evaluation)\.", "", given)
     if name not in classes:
         raise ParameterError(
@@ -57,14 +60,15 @@ def parse(text: str, classes: Mapping[str, Iterable[Option]], kind: str) -> tupl
     options = {
         f"-{key}": option for option in classes[name] for key in (option.name, option.letter)
     }
-    values = {}
+    values: dict[str, str] = {}
     while rest := rest.strip():
         word, _, rest = rest.partition(" ")
         if word not in options:
             known = ", ".join(map(str, classes[name])) or "none"
             raise ParameterError(f"{name} has no option {word!r}; its options are {known}")
         option = options[word]
-        values[option.name], rest = ("", rest) if option.default is False else _split(rest.strip())
+        value, rest = ("", rest) if option.default is False else _split(rest.strip())
+        values[option.name] = f"{values.get(option.name, '')}{value}\n" if option.repeats else value
     return name, values
 
 

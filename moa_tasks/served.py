@@ -4,17 +4,17 @@ import json
 import struct
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from fractions import Fraction
-from math import ceil
 from urllib.parse import quote, unquote
 
 import numpy as np
 
 import incmine
+from incmine import Item
 from moa_tasks.curve import java_double
 from moa_tasks.evaluation import Evaluation
-from moa_tasks.learners import new_miner, segment_length
-from moa_tasks.model import Item, Model, show_row
+from moa_tasks.learners import new_miner, segment_length, shown
+from moa_tasks.lines import show_row
+from moa_tasks.model import Model, stored
 from moa_tasks.options import Values
 from moa_tasks.streams import open_stream
 
@@ -26,6 +26,7 @@ _STREAM_BATCH = 16_384
 class ServedModel:
     def __init__(self, snapshot: memoryview, name: str, values: Values) -> None:
         self.miner = incmine.from_bytes(bytes(snapshot)) if snapshot else new_miner(name, values)
+        shown(self.miner, values)  # a wrong option fails the task now, not at its end
         self._segment_length = segment_length(self.miner)
         self._evaluation: Evaluation | None = None
         self._slide_seconds = 0.0
@@ -59,13 +60,17 @@ class ServedModel:
     def save(self) -> bytes:
         return self.miner.to_bytes()
 
-    def text(self, left_out: list[Item]) -> str:
-        return str(Model(self.miner, left_out))
+    def text(self, left_out: list[Item], values: Values) -> str:
+        return str(shown(self.miner, values)._replace(left_out=left_out))
+
+    def preview(self) -> str:
+        return Model(self.miner).preview()
 
     def table(self) -> str:
-        """The size of the window, then a line for each stored itemset."""
-        lines = (_line(*row) for row in Model(self.miner).table())
-        return "\n".join([str(self.miner.result().n_transactions), *lines])
+        """The size of the window and the maximum length, then a line for each stored itemset."""
+        found = stored(self.miner)
+        head = f"{found.itemsets.n_transactions} {self.miner.max_length or 0}"
+        return "\n".join([head, *(_line(*row) for row in found)])
 
     def nbytes(self) -> int:
         return self.miner.nbytes
@@ -74,7 +79,7 @@ class ServedModel:
         return self._slide_seconds
 
     def n_stored(self) -> int:
-        return len(Model(self.miner).table())
+        return len(stored(self.miner))
 
     def n_added(self) -> int:
         self._count_changes()
@@ -84,8 +89,9 @@ class ServedModel:
         self._count_changes()
         return self._n_removed
 
-    def start_evaluation(self, evaluator: str) -> None:
+    def start_evaluation(self, evaluator: str) -> int:
         self._evaluation = Evaluation(self.miner, evaluator)
+        return self._segment_length
 
     def row(self, java_seconds: float, is_last: bool) -> str:
         assert self._evaluation
@@ -94,9 +100,9 @@ class ServedModel:
 
     def _count_changes(self) -> None:
         if self._asked_at != self.miner.n_seen:
-            stored = {tuple(items) for items, _ in Model(self.miner).table()}
-            self._n_added, self._n_removed = len(stored - self._asked), len(self._asked - stored)
-            self._asked, self._asked_at = stored, self.miner.n_seen
+            now = {itemset.items for itemset in stored(self.miner).itemsets}
+            self._n_added, self._n_removed = len(now - self._asked), len(self._asked - now)
+            self._asked, self._asked_at = now, self.miner.n_seen
 
 
 def _as_batch(data: memoryview, n_rows: int, labels: list[Item | None]) -> "incmine.Batch":
@@ -148,27 +154,27 @@ class ServedStream:
             skip = max(skip - len(batch), 0)
 
 
-def frequent(stored: list[tuple[str, int]], min_support: float, n_transactions: int) -> str:
-    """`FrequentItemset.getFIset`: a subset has the largest count among its stored supersets."""
-    if not 0 < min_support <= 1:
-        raise incmine.ParameterError(f"minSupport is a share in (0, 1]; got {min_support!r}")
-    min_count = max(1, ceil(Fraction(min_support).limit_denominator(10**9) * n_transactions))
-    counts: dict[tuple[Item, ...], int] = {}
-    for packed, count in sorted(stored, key=lambda row: -row[1]):
-        pending = [_unpack(packed)] if count >= min_count else []
-        while pending:
-            items = pending.pop()
-            if 2 ** len(items) > MAX_FREQUENT or len(counts) > MAX_FREQUENT:
-                raise incmine.MemoryLimitError(
-                    f"over {MAX_FREQUENT:,} itemsets reach the count threshold of {min_count:,}. "
-                    "Raise the support or set a maximum length."
-                )
-            if items and items not in counts:
-                counts[items] = count
-                pending += (items[:at] + items[at + 1 :] for at in range(len(items)))
-    order = incmine.item_order
-    ordered = sorted(counts, key=lambda items: (-counts[items], len(items), [*map(order, items)]))
-    return "\n".join(_line(items, [counts[items]]) for items in ordered)
+def frequent(
+    itemsets: list[tuple[str, int]], min_support: float, n_transactions: int, max_length: int
+) -> str:
+    """`FrequentItemset.getFIset`. A `max_length` of 0 is no limit."""
+    counted = [(_unpack(packed), count) for packed, count in itemsets]
+    try:
+        found = incmine.frequent_subsets(counted, min_support, n_transactions, max_length or None)
+    except incmine.MemoryLimitError:
+        found = None
+    if found is None or len(found) > MAX_FREQUENT:
+        raise incmine.MemoryLimitError(
+            f"over {MAX_FREQUENT:,} itemsets reach a support of {min_support:g}. "
+            "Raise the support or set a maximum length."
+        )
+    return "\n".join(_line(itemset.items, [itemset.count]) for itemset in found)
+
+
+def attribute_items(attributes: list[tuple[str, list[str] | None]]) -> str:
+    """A line for each attribute of a header, with its items as JSON between tabs."""
+    lines = (incmine.attribute_items(name, labels) for name, labels in attributes)
+    return "\n".join("\t".join(json.dumps(x, ensure_ascii=False) for x in line) for line in lines)
 
 
 def _line(items: Sequence[Item], counts: Iterable[int]) -> str:

@@ -14,7 +14,7 @@ class Stream(NamedTuple):
     open: Callable[..., Iterable["incmine.Batch"]]
 
 
-def _read(path: str | None, **options: Any) -> Iterable["incmine.Batch"]:
+def read_file(path: str | None, **options: Any) -> Iterable["incmine.Batch"]:
     if path is None:
         raise incmine.ParameterError("the stream needs a file: name one with -f")
     if sys.stdin is None and (path == "-" or path.startswith(("/dev/stdin", "/dev/fd/"))):
@@ -28,12 +28,7 @@ def _read(path: str | None, **options: Any) -> Iterable["incmine.Batch"]:
 def _read_any(header: bool, no_header: bool, **options: Any) -> Iterable["incmine.Batch"]:
     for name in ("key", "item", "ignore", "exclude", "time"):
         options[name] = options[name] and [word.strip() for word in options[name].split(",")]
-    return _read(header=header if header or no_header else None, **options)
-
-
-def _read_arff(path: str | None, class_index: int) -> Iterable["incmine.Batch"]:
-    """Which attribute is the class makes no difference: it is an item like any other."""
-    return _read(path, format="arff")
+    return read_file(header=header if header or no_header else None, **options)
 
 
 def _generate(**options: Any) -> Iterable["incmine.Batch"]:
@@ -66,11 +61,7 @@ STREAMS = {
         _read_any,
     ),
     "ZakiFileStream": Stream(
-        (Option("zakiFile", "f", None, "path"),), partial(_read, format="zaki")
-    ),
-    "ArffFileStream": Stream(
-        (Option("arffFile", "f", None, "path"), Option("classIndex", "c", -1, "class_index")),
-        _read_arff,
+        (Option("zakiFile", "f", None, "path"),), partial(read_file, format="zaki")
     ),
     "generators.QuestGenerator": Stream(
         (

@@ -7,19 +7,20 @@ from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import incmine
 from moa_tasks.curve import Curve, Row, csv_line
 from moa_tasks.evaluation import EVALUATORS, Evaluation
-from moa_tasks.learners import all_learner_options, new_miner, segment_length
+from moa_tasks.learners import Learner, open_learner, segment_length
 from moa_tasks.model import Model
-from moa_tasks.options import Option, keywords, parse
-from moa_tasks.streams import STREAMS, open_stream
+from moa_tasks.options import Option, parse
+from moa_tasks.sources import Source, open_source, require_restartable
 
-_STREAM = Option("stream", "s", "generators.RandomTreeGenerator", "stream")
+# MOA's own default, RandomTreeGenerator, exists only in Java.
+DEFAULT_STREAM = "generators.QuestGenerator -n 100000 -i 100 -p 50"
 _SHARED = (
-    _STREAM,
+    Option("stream", "s", DEFAULT_STREAM, "stream"),
     Option("maxMemory", "b", -1, "max_memory", no_limit=True),
     Option("memCheckFrequency", "q", 100_000, "mem_check_frequency"),
     Option("taskResultFile", "O", None, "task_result_file"),
@@ -33,7 +34,8 @@ class _Task:
 
     Args:
         learner: A miner, or a text such as "IncMine -w 20" or "file:model.incmine".
-        stream: Whatever a miner can learn, or a text such as "ZakiFileStream -f T40.ascii".
+        stream: Whatever a miner can learn, a stream of capymoa's, or a text such as
+            "ZakiFileStream -f T40.ascii".
         max_memory: Stop once the miner has more bytes than this.
         mem_check_frequency: The transactions between two checks of `max_memory`.
         task_result_file: Where to save the miner, or the curve as CSV.
@@ -41,8 +43,8 @@ class _Task:
 
     options: ClassVar[tuple[Option, ...]]
 
-    learner: Any = "IncMine"
-    stream: Any = _STREAM.default
+    learner: Learner = "IncMine"
+    stream: object = DEFAULT_STREAM
     max_memory: int | None = None
     mem_check_frequency: int = 100_000
     task_result_file: str | os.PathLike[str] | None = None
@@ -55,24 +57,14 @@ class _Task:
             if not isinstance(value, int) or value < bound:
                 raise incmine.ParameterError(f"{option} is at least {bound}; got {value!r}")
 
-    def _miner(self) -> "incmine.Miner":
-        if not isinstance(self.learner, str):
-            return self.learner
-        if self.learner.startswith("file:"):
-            try:
-                return incmine.load(self.learner.removeprefix("file:"))
-            except incmine.CheckpointError as error:
-                raise incmine.CheckpointError(f"{error}. Only MOA reads what MOA saved") from None
-        return new_miner(*parse(self.learner, all_learner_options(), "learner"))
+    def _open(self, miner: "incmine.Miner", limit: int | None) -> Source:
+        n_first = 1 if miner.parameters.get("segment_duration") else segment_length(miner)
+        return open_source(self.stream, n_first if limit is None else min(n_first, limit))
 
     def _parts(
-        self, miner: "incmine.Miner", limit: int | None, *periods: int
+        self, source: Source, miner: "incmine.Miner", limit: int | None, *periods: int
     ) -> Iterator[tuple[int, "incmine.Batch"]]:
         """One pass over the stream, cut at every period, with the transactions before each part."""
-        source = self.stream
-        if isinstance(source, str):
-            options = {name: stream.options for name, stream in STREAMS.items()}
-            source = open_stream(*parse(source, options, "stream"))
         if self.max_memory is not None:
             periods += (self.mem_check_frequency,)
         n, limit = 0, sys.maxsize if limit is None else limit
@@ -80,7 +72,7 @@ class _Task:
         def remaining() -> int:
             return limit - n
 
-        for batch in incmine.batches(source, remaining) if limit else ():
+        for batch in incmine.batches(source.transactions, remaining) if limit else ():
             while len(batch):
                 room = min([remaining(), *(period - n % period for period in periods)])
                 part, batch = batch.slice(0, room), batch.slice(room)
@@ -109,6 +101,10 @@ class LearnModel(_Task):
     # ExactMiner: 3 transactions (1 to 3), count >= 2, exact
     # Frequent closed itemsets, with their counts: 1
     [a] 2
+    # The most frequent itemsets, with count and support:
+    #   [a]  2  66.67%
+    # Frequent closed itemsets above: 1
+    # ExactMiner: 3 transactions (1 to 3), count >= 2, exact
     """
 
     options = (
@@ -123,23 +119,24 @@ class LearnModel(_Task):
 
     def run(self) -> Model:
         self._check(max_instances=0, num_passes=1, max_memory=0, mem_check_frequency=1)
-        if self.num_passes > 1 and isinstance(self.stream, Iterator):
-            raise incmine.ParameterError("an iterator can be read only once: give a list")
-        miner = self._miner()
+        if self.num_passes > 1:
+            require_restartable(self.stream)
+        model = open_learner(self.learner)
         for _ in range(self.num_passes):
-            for _, part in self._parts(miner, self.max_instances):
-                miner.learn_many(part)
+            source = self._open(model.miner, self.max_instances)
+            for _, part in self._parts(source, model.miner, self.max_instances):
+                model.miner.learn_many(part)
         if self.task_result_file:
-            miner.save(self.task_result_file)
-        return Model(miner)
+            model.miner.save(self.task_result_file)
+        return model._replace(left_out=source.left_out)
 
 
 @dataclass(kw_only=True)
 class LearnEvaluateModel(_Task):
     """Train a miner, and measure it: one row for every `sample_frequency` transactions.
 
-    It stops after `instance_limit` transactions or `time_limit` seconds. Each row is appended to
-    `dump_file` as it comes.
+    By default there is a row for every segment. It stops after `instance_limit` transactions or
+    `time_limit` seconds. Each row is appended to `dump_file` as it comes.
     """
 
     options = (
@@ -147,7 +144,7 @@ class LearnEvaluateModel(_Task):
         Option("evaluator", "e", "ExactItemsetEvaluator", "evaluator"),
         Option("instanceLimit", "i", 100_000_000, "instance_limit", no_limit=True),
         Option("timeLimit", "t", -1, "time_limit", no_limit=True),
-        Option("sampleFrequency", "f", 100_000, "sample_frequency"),
+        Option("sampleFrequency", "f", 0, "sample_frequency"),
         Option("dumpFile", "d", None, "dump_file"),
         *_SHARED,
     )
@@ -155,12 +152,12 @@ class LearnEvaluateModel(_Task):
     evaluator: str = "ExactItemsetEvaluator"
     instance_limit: int | None = 100_000_000
     time_limit: int | None = None
-    sample_frequency: int = 100_000
+    sample_frequency: int = 0
     dump_file: str | os.PathLike[str] | None = None
 
     def run(self) -> Curve:
         self._check(
-            instance_limit=0, time_limit=0, sample_frequency=1, max_memory=0, mem_check_frequency=1
+            instance_limit=0, time_limit=0, sample_frequency=0, max_memory=0, mem_check_frequency=1
         )
         curve = Curve([])
         with Path(self.dump_file).open("a") if self.dump_file else nullcontext() as dump:
@@ -175,31 +172,21 @@ class LearnEvaluateModel(_Task):
 
     def _rows(self) -> Iterable[Row]:
         evaluator, _ = parse(self.evaluator, dict.fromkeys(EVALUATORS, ()), "evaluator")
-        miner = self._miner()
+        miner = open_learner(self.learner).miner
         evaluation = Evaluation(miner, evaluator)
-        deadline, periods = None, [self.sample_frequency]
+        frequency = self.sample_frequency or segment_length(miner)
+        deadline, periods = None, [frequency]
         if self.time_limit is not None:
             deadline = time.monotonic() + self.time_limit
             periods.append(min(segment_length(miner), _TIME_CHECK_FREQUENCY))
         reading, resumed = 0.0, time.thread_time()
-        for n, part in self._parts(miner, self.instance_limit, *periods):
+        source = self._open(miner, self.instance_limit)
+        for n, part in self._parts(source, miner, self.instance_limit, *periods):
             reading += time.thread_time() - resumed
-            if n and n % self.sample_frequency == 0:  # only now is it known not to be the last row
+            if n and n % frequency == 0:  # only now is it known not to be the last row
                 yield evaluation.row(reading, is_last=False)
             evaluation.learn(part)
             if deadline and time.monotonic() >= deadline:
                 break
             resumed = time.thread_time()
         yield evaluation.row(reading, is_last=True)
-
-
-TASKS: dict[str, type[LearnModel | LearnEvaluateModel]] = {
-    "LearnModel": LearnModel,
-    "LearnEvaluateModel": LearnEvaluateModel,
-}
-
-
-def parse_task(text: str) -> LearnModel | LearnEvaluateModel:
-    """The task that a MOA task string describes, ready to `run`."""
-    name, values = parse(text, {name: task.options for name, task in TASKS.items()}, "task")
-    return TASKS[name](**keywords(TASKS[name].options, values))

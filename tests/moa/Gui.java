@@ -3,8 +3,10 @@ import java.awt.Container;
 import java.awt.Rectangle;
 import java.awt.Robot;
 import java.awt.Window;
+import java.awt.event.MouseEvent;
 import java.awt.event.WindowEvent;
 import java.io.File;
+import java.nio.file.Files;
 import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
 import java.util.function.Predicate;
@@ -15,52 +17,83 @@ import javax.swing.JDialog;
 import javax.swing.JFileChooser;
 import javax.swing.JFrame;
 import javax.swing.JLabel;
+import javax.swing.JMenuItem;
 import javax.swing.JSpinner;
 import javax.swing.JTable;
 import javax.swing.JTextArea;
+import javax.swing.JTextField;
+import javax.swing.MenuSelectionManager;
 import javax.swing.SwingUtilities;
 
-/** Works MOA's real window through its own buttons and dialogs, and leaves files in a folder. */
+/**
+ * Works MOA's real window through its own buttons and dialogs. As a Java agent it joins the very
+ * commands that a user types. Its folder holds the tasks to enter, and receives the results.
+ */
 public class Gui {
     private static File folder;
     private static JFrame frame;
 
-    public static void main(String[] arguments) {
-        moa.gui.GUI.main(new String[0]);
-        drive(arguments[0]);
+    public static void premain(String path) {
+        folder = new File(path);
+        Thread driver = new Thread(Gui::drive);
+        driver.setDaemon(true);
+        driver.start();
     }
 
-    public static void drive(String path) {
+    private static void drive() {
         try {
-            folder = new File(path);
             frame = await(() -> (JFrame) top());
             onSwing(() -> { frame.setBounds(0, 0, 1280, 800); return null; });
 
-            configure("LearnModel", "maxInstances", 2_000_000_000);
+            enter("first.task");
+            runAndExport("first");
+
+            enter("large.task");
             click(frame, "Run");
-            await(() -> find(frame, JTextArea.class, text -> text.getText().contains("Semi-FCIs")));
+            await(() -> find(frame, JTextArea.class, text -> text.getText().contains("# Preview")
+                    && text.getText().contains("most frequent")));
+            photograph("preview");
             click(frame, "Pause");
             awaitStatus("paused");
             click(frame, "Resume");
             awaitStatus("running");
+            click(frame, "Refresh");
             click(frame, "Cancel");
             awaitStatus("cancelled");
 
             configure("LearnModel", "maxInstances", 20_500);
             runAndExport("model");
-            configure("LearnEvaluateModel", "instanceLimit", 100_000, "sampleFrequency", 2000);
+            configure("LearnEvaluateModel", "instanceLimit", 88_000);
             runAndExport("curve");
 
-            configure("LearnEvaluateModel", "instanceLimit", -1, "sampleFrequency", 1000);
+            configure("LearnEvaluateModel", "instanceLimit", -1);
             click(frame, "Run");
             await(() -> find(frame, JTable.class, table -> table.getColumnCount() > 8
-                    && table.getRowCount() > 50)); // a preview, longer than the last curve
+                    && table.getRowCount() > 88)); // a preview, longer than the last curve
             frame.dispatchEvent(new WindowEvent(frame, WindowEvent.WINDOW_CLOSING));
         } catch (Throwable error) {
             error.printStackTrace();
             photograph("failure");
             System.exit(1);
         }
+    }
+
+    /** Types a task string into the dialog behind a right click on the task's line. */
+    private static void enter(String file) throws Exception {
+        String task = Files.readString(new File(folder, file).toPath());
+        JTextField line = await(() -> find(frame, JTextField.class, each -> !each.isEditable()));
+        Window dialog = open(frame, () -> SwingUtilities.invokeLater(() -> {
+            line.dispatchEvent(new MouseEvent(
+                    line, MouseEvent.MOUSE_CLICKED, 0, 0, 9, 9, 1, false, MouseEvent.BUTTON3));
+            MenuSelectionManager menus = MenuSelectionManager.defaultManager();
+            JMenuItem item = find(menus.getSelectedPath()[0].getComponent(), JMenuItem.class,
+                    each -> each.getText().startsWith("Enter configuration"));
+            menus.clearSelectedPath();
+            item.doClick();
+        }));
+        onSwing(() -> { find(dialog, JTextField.class, any -> true).setText(task); return null; });
+        accept(dialog);
+        await(() -> line.getText().contains("ZakiFileStream") ? line : null);
     }
 
     /** Chooses the task with IncMine on generated baskets, and sets pairs of option and value. */
@@ -82,7 +115,13 @@ public class Gui {
     }
 
     private static void runAndExport(String name) throws Exception {
-        click(frame, "Run");
+        JButton run = button(frame, "Run");
+        onSwing(() -> {
+            run.doClick();
+            // After a slow start, auto refresh has asked for a preview before the first instance.
+            find(frame, JButton.class, each -> "Refresh".equals(each.getText())).doClick(0);
+            return null;
+        });
         awaitStatus("completed");
         await(() -> find(frame, JLabel.class, label -> "Final result".equals(label.getText())));
         photograph(name);
@@ -129,9 +168,15 @@ public class Gui {
     }
 
     private static void awaitStatus(String status) throws Exception {
-        await(() -> find(frame, JTable.class, table -> table.getRowCount() > 0
-                && table.getColumnName(1).equals("status")
-                        && status.equals(table.getValueAt(0, 1))));
+        await(() -> {
+            JTable tasks = find(frame, JTable.class,
+                    table -> table.getRowCount() > 0 && table.getColumnName(1).equals("status"));
+            Object now = tasks == null ? null : tasks.getValueAt(0, 1);
+            if ("failed".equals(now)) {
+                throw new AssertionError("the task has failed");
+            }
+            return status.equals(now) ? now : null;
+        });
     }
 
     private interface Step {
@@ -148,11 +193,14 @@ public class Gui {
         await(() -> dialog.isShowing() ? null : dialog);
     }
 
+    private static JButton button(Container parent, String text) throws Exception {
+        return await(() -> find(parent, JButton.class,
+                each -> text.equals(each.getText()) && each.isEnabled()));
+    }
+
     private static void click(Container parent, String text) throws Exception {
-        JButton button = await(
-                () -> find(parent, JButton.class,
-                        each -> text.equals(each.getText()) && each.isEnabled()));
-        SwingUtilities.invokeLater(button::doClick); // a modal dialog would not let it return
+        // A modal dialog would not let the click return.
+        SwingUtilities.invokeLater(button(parent, text)::doClick);
     }
 
     private static Window top() {
@@ -181,7 +229,7 @@ public class Gui {
     }
 
     private static <T> T await(Callable<T> look) throws Exception {
-        for (long end = System.nanoTime() + 60_000_000_000L; System.nanoTime() < end;
+        for (long end = System.nanoTime() + 180_000_000_000L; System.nanoTime() < end;
                 Thread.sleep(30)) {
             T found = onSwing(look);
             if (found != null) {

@@ -15,6 +15,10 @@ from moa_tasks import jars
 HERE = Path(__file__).parent
 LAUNCHER = [sys.executable, "-c", "from moa_tasks.launcher import main; main()"]
 UNSTEADY = ("cpu seconds", "RAM-Hours", "(bytes)", "(Megabytes)", "per second")
+THESIS = (
+    "LearnModel -m 100000 -l (IncMine -w 20 -m 5 -s 0.05 -r 0.4 -l 5000) "
+    "-s (ZakiFileStream -f (%s))"
+)
 # One segment whose search runs for minutes, in little memory.
 ENDLESS = (
     "-l (IncMine -s 0.008 -l 200000 -M 8G) "
@@ -64,6 +68,11 @@ class PlainJava:
     def __call__(self, task):
         self.send(task)
         return self.receive()
+
+    def previewed(self, task):
+        """The task's result, and every preview that it gave."""
+        text, *previews = self(f"preview {task}").split("\f")
+        return text, previews
 
     def children(self):
         """By their parent: a thread's list of children misses one while that thread ends."""

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+import zipfile
 from pathlib import Path
 from statistics import median
 
@@ -28,6 +29,7 @@ from moa_support import (
     wait_until,
     zaki_text,
 )
+from moa_tasks import jars
 from moa_tasks.host import HANDLER
 from moa_tasks.messages import explain
 
@@ -44,6 +46,7 @@ QUICK = "LearnModel -m 3000 -l (IncMine -s 0.02) -s generators.QuestGenerator"
         ("-l (IncMine -r 2)", r"relaxationRate \(-r\) is a share in \[0, 1\]"),
         ("-l (IncMine -l 0)", r"fixedSegmentLength \(-l\) is a whole number from 1"),
         ("-l (IncMine -m 0)", r"maxItemsetLength \(-m\) is a whole number from 1"),
+        ("-l (IncMine -c 80)", r"minConfidence \(-c\) is a share in \[0, 1\]"),
         ("-l (IncMine -M lots)", r"memoryLimit \(-M\) is a size"),
         ("-l (IncMine -M 1M -s 0.0001)", r"memory limit of 1 MiB .* threshold of 1\. .* -M"),
         ("-s (generators.QuestGenerator -c 7)", r"correlation \(-c\)"),
@@ -80,6 +83,7 @@ def test_a_bad_line_beyond_the_limit_is_not_read(zaki, tmp_path, all_ways):
         ("LearnModel -l (IncMine -w ten)", "'IncMine'.*ten"),
         ("LearnModel -l Nothing", "Class not found: Nothing"),
         ("LearnEvaluateModel -l bayes.NaiveBayes", "not an instance of .*ItemsetMiner"),
+        ("LearnEvaluateModel -e BasicClassificationPerformanceEvaluator", "ItemsetEvaluator"),
         ("LearnEvaluateModel -d {folder}/no/curve.csv", "cannot write the dump file"),
         ("LearnModel -l IncMine -s (ArffFileStream -f {folder}/a.arff)", "none is an item"),
     ],
@@ -108,6 +112,60 @@ def test_the_launcher_fails_with_one_line(env, message, tmp_path):
     done = run(*LAUNCHER, "run", task, env=env, cwd=tmp_path)
     assert (done.returncode, done.stdout) == (1, "")
     assert message in done.stderr and done.stderr.count("\n") == 1
+
+
+OURS = ["ZakiFileStream -f {zaki}", "TransactionFileStream -f {named}", "generators.QuestGenerator"]
+FILTERS = [
+    "AddNoiseFilter",
+    "HashingTrickFilter",
+    "NormalisationFilter",
+    "RandomProjectionFilter",
+    "ReLUFilter",
+    "RemoveDiscreteAttributeFilter",
+    "ReplacingMissingValuesFilter",
+    "StandardisationFilter",
+]
+READERS_OF_ATTRIBUTES = [
+    "WriteStreamToARFFFile -m 99 -f {out} -s (%s)",
+    "WriteStreamToARFFFile -m 99 -h -f {out} -s (%s)",
+    "LearnModel -m 99 -l bayes.NaiveBayes -s (%s)",
+    *(
+        f"LearnModel -m 99 -l IncMine -s ({stream} -s (%s))"
+        for stream in (
+            "IrrelevantFeatureAppenderStream -c 2",
+            "ConceptDriftRealStream",
+            "ConceptDriftRealStream -d generators.QuestGenerator",
+            "ImbalancedStream",
+            "MultiFilteredStream -f AddNoiseFilter",
+            *(f"FilteredStream -f {name}" for name in FILTERS),
+        )
+    ),
+]
+
+
+@pytest.mark.parametrize("task", READERS_OF_ATTRIBUTES)
+def test_what_needs_attributes_refuses_transactions(task, zaki, tmp_path):
+    named = tmp_path / "named.jsonl"
+    named.write_text('["tea", "jam"]\n["bun"]\n')
+    for stream in OURS:
+        with pytest.raises(moa_tasks.MoaError, match="has items, not attributes"):
+            moa_tasks.run_in_moa((task % stream).format(zaki=zaki, named=named, out=tmp_path / "a"))
+
+
+def test_a_moa_that_is_too_old_is_one_line(tmp_path):
+    """This jar has the one declaration that differs in 2023.04, and takes the rest from ours."""
+    (tmp_path / "MOAObject.java").write_text(
+        "package moa; public interface MOAObject extends java.io.Serializable {"
+        "int measureByteSize(); MOAObject copy(); void getDescription(StringBuilder s, int i); }"
+    )
+    run(jars.java_tool("javac"), "--release", "8", "MOAObject.java", cwd=tmp_path, check=True)
+    (tmp_path / "new.jar").symlink_to(jars.moa_jar())
+    with zipfile.ZipFile(tmp_path / "old.jar", "w") as jar:
+        jar.writestr("META-INF/MANIFEST.MF", "Manifest-Version: 1.0\nClass-Path: new.jar\n")
+        jar.write(tmp_path / "MOAObject.class", "moa/MOAObject.class")
+    done = run(*LAUNCHER, "classpath", env={"MOA_JAR": tmp_path / "old.jar"})
+    assert done.returncode == 1 and done.stderr.count("\n") == 1
+    assert "needs MOA 2024.07 or later" in done.stderr and "measureByteSize" in done.stderr
 
 
 def test_the_child_does_not_take_standard_input_for_an_empty_file(plain_java):

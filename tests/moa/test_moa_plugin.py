@@ -4,6 +4,8 @@ import os
 import re
 import shutil
 import sys
+import sysconfig
+import zipfile
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -12,21 +14,23 @@ import pytest
 
 import incmine
 import moa_tasks
-from moa_support import LAUNCHER, java_program, mirror, needs_moa, quest, run, table
+from moa_support import LAUNCHER, java_program, mirror, needs_moa, quest, run, table, zaki_text
 from moa_tasks import jars
 from moa_tasks.curve import java_double
 from moa_tasks.evaluation import EVALUATORS
 from moa_tasks.learners import all_learner_options
-from moa_tasks.streams import STREAMS
-from moa_tasks.tasks import TASKS
+from moa_tasks.sources import STREAM_OPTIONS
+from moa_tasks.task_strings import TASKS
+from moa_tasks.tasks import DEFAULT_STREAM
+from released.cases import FILES
 
 pytestmark = needs_moa
 
 TASK = "LearnModel -l (IncMine -l 500) -s (ZakiFileStream -f (%s))"
 CLASSES = {
     **{f"moa.classifiers.{name}": options for name, options in all_learner_options().items()},
-    **{f"moa.streams.{name}": stream.options for name, stream in STREAMS.items()},
-    **{f"moa.tasks.{name}": task.options for name, task in TASKS.items()},
+    **{f"moa.streams.{name}": options for name, options in STREAM_OPTIONS.items()},
+    **{f"moa.tasks.{name}": TASKS[name].options for name in ("LearnModel", "LearnEvaluateModel")},
     **{f"moa.evaluation.{name}": () for name in EVALUATORS},
 }
 
@@ -47,6 +51,11 @@ def test_java_and_python_have_the_same_options(name, java):
         (option.name, option.letter, re.sub("^(None|False)$", "", str(option.default)))
         for option in CLASSES[name]
     }
+    if name.startswith("moa.tasks."):  # MOA's default stream exists only in Java
+        in_python ^= {
+            ("stream", "s", DEFAULT_STREAM),
+            ("stream", "s", "generators.RandomTreeGenerator"),
+        }
     if name == "moa.tasks.LearnModel":  # MOA's own class: it learns a classifier, and has no -b
         in_python ^= {
             ("learner", "l", "IncMine"),
@@ -102,6 +111,79 @@ def test_a_java_client_gets_the_names_of_items(java, tmp_path):
         itemset.getItems()
     get_frequent = java("moa.core.FrequentItemset").getFIset
     assert len(get_frequent(learner.getApproximateFCIIterator(), 1, 1000)) == 15
+
+
+def sparse(java, items):
+    return java("com.yahoo.labs.samoa.instances.SparseInstance")(1, [1.0] * len(items), items, 100)
+
+
+def test_a_sparse_instance_with_no_header_is_its_indices(java):
+    learner = java("moa.learners.IncMine")()
+    for basket in quest(1200):
+        learner.trainOnInstance(sparse(java, sorted(basket)))
+    assert str(learner) == str(moa_tasks.LearnModel("IncMine", quest(1200)).run())
+    with pytest.raises(java("moa.itemsets.MiningException"), match="-1 out of place"):
+        learner.trainOnInstance(sparse(java, [-1]))
+
+
+def test_a_client_gets_no_subset_beyond_the_maximum_length_from_a_long_set(java):
+    learner = java("moa.learners.IncMine")()
+    learner.maxItemsetLengthOption.setValue(4)
+    for items in (range(50), range(6)):
+        learner.trainOnInstance(sparse(java, list(items)))
+    assert [x.size() for x in learner.getApproximateFCIIterator()] == [6, 50]
+    assert learner.getNumFCIs() == 2
+    get_frequent = java("moa.core.FrequentItemset").getFIset
+    assert len(get_frequent(learner.getApproximateFCIIterator(), 1, 1000)) == 6 + 15 + 20 + 15
+    with pytest.raises(java("moa.itemsets.MiningException"), match="is a share in"):
+        get_frequent(learner.getApproximateFCIIterator(), 0, 1000)
+
+
+def test_reading_from_a_second_thread_loses_nothing(tmp_path):
+    (tmp_path / "a").write_text(zaki_text(quest(20_000)))
+    done = run(*java_program("Polled.java", tmp_path / "a"))
+    expected = moa_tasks.LearnModel("IncMine -w 20", quest(20_000)).run()
+    assert (done.returncode, done.stdout) == (0, f"{expected}\n"), done.stderr
+
+
+def test_a_released_model_gains_the_options_of_its_text(java):
+    file = java("java.io.File")(str(FILES / "moa" / "incmine.moa"))
+    learner = java("moa.core.SerializeUtils").readFromFile(file)
+    assert "\n# Semi-FCIs, with" in str(learner)
+    learner.getOptions().setViaCLIString("-o rules -c 0.25")
+    assert "\n# Rules with a confidence of at least 0.25," in str(learner.copy())
+
+
+def test_the_jar_can_be_given_away(zaki, tmp_path):
+    run(*LAUNCHER, "jar", tmp_path, check=True)
+    with (
+        zipfile.ZipFile(tmp_path / "IncMine.jar") as jar,
+        zipfile.ZipFile(tmp_path / "other.jar", "w") as other,
+    ):
+        for name in jar.namelist():
+            assert os.fsencode(sys.prefix) not in jar.read(name)
+            other.writestr(name, bytes(8) if name.endswith("/version") else jar.read(name))
+    without = tmp_path / "python"
+    without.write_text(f'#!/bin/sh\nexec "{sys.executable}" -S "$@" 2>/dev/null\n')
+    without.chmod(0o755)
+
+    def do_task(jar, path, python):
+        classpath = f"{tmp_path / jar}{os.pathsep}{jars.moa_jar()}"
+        command = [jars.java_tool("java"), "-cp", classpath, "moa.DoTask", TASK % zaki, "-S"]
+        done = run(*command, env={"PATH": path, "INCMINE_PYTHON": python}, cwd=tmp_path)
+        return done.stdout + done.stderr
+
+    scripts, expected = sysconfig.get_path("scripts"), mirror(TASK % zaki)
+    assert expected in do_task("IncMine.jar", scripts, "")
+    assert expected in do_task("IncMine.jar", tmp_path, sys.executable)
+    for arguments, problem in [
+        (("IncMine.jar", tmp_path, ""), "incmine-moa cannot be started"),
+        (("IncMine.jar", scripts, without), "python does not have incmine"),
+        (("other.jar", scripts, ""), "another version of incmine"),
+    ]:
+        output = do_task(*arguments)
+        assert re.search(f"{problem}.* `pip install .* INCMINE_PYTHON", output), output
+        assert "\tat " not in output
 
 
 def test_a_copied_stream_goes_on_where_it_stood(java, zaki):

@@ -10,7 +10,7 @@ import moa_tasks
 import naive
 from helpers import data_file
 from incmine.miners import MINERS
-from moa_support import columns, mirror, needs_moa, quest, steady, table, zaki_text
+from moa_support import THESIS, columns, mirror, needs_moa, quest, steady, table, zaki_text
 
 pytestmark = needs_moa
 
@@ -42,10 +42,7 @@ def test_both_carriers_and_the_mirror_agree(task, zaki, all_ways):
 
 def test_the_command_of_the_thesis_gives_the_semi_fcis_of_the_python_class(in_moa):
     path = data_file("T40-quest.ascii.gz")
-    text = in_moa(
-        "LearnModel -m 100000 -l (IncMine -w 20 -m 5 -s 0.05 -r 0.4 -l 5000) "
-        f"-s (ZakiFileStream -f ({path}))"
-    )
+    text = in_moa(THESIS % path)
     miner = incmine.IncMine(0.05, 0.4, 5000, 20, 5)
     miner.learn_many(incmine.read_transactions(path))
     assert list(table(text).items()) == list(miner.semi_fcis().items()) != []
@@ -63,6 +60,12 @@ def test_the_model_text(tmp_path, all_ways):
             "# The frequent ones end here: 1",
             "[3]\t2,0,0",
             "[3, 4]\t1,0,0",
+            "# The most frequent itemsets, with count and support:",
+            "#   [1]  3  50.00%",
+            "#   [2]  3  50.00%",
+            "#   [1, 2]  3  50.00%",
+            "# Semi-FCIs above: 3, of which 1 frequent",
+            "# IncMine: 6 transactions (1 to 6), count >= 3, approximate (counts are lower bounds)",
         ]
 
 
@@ -173,7 +176,7 @@ def test_awkward_names_come_back_unmistakable(tmp_path, in_moa):
     path = tmp_path / "baskets.jsonl"
     path.write_text('[1, "1", "a, b", "thé vert", "x\\ty\\n", "q\\"\\\\", "🍎"]\n')
     text = in_moa(f"LearnModel -l ExactMiner -s (TransactionFileStream -f {path})")
-    assert text.splitlines()[2:] == ['[1, "1", "a, b", "q\\"\\\\", thé vert, "x\\ty\\n", 🍎]\t1']
+    assert text.splitlines()[2:3] == ['[1, "1", "a, b", "q\\"\\\\", thé vert, "x\\ty\\n", 🍎]\t1']
 
 
 ARFF = """@relation shop
@@ -186,28 +189,11 @@ ARFF = """@relation shop
 """
 
 
-@pytest.mark.parametrize("class_index", [-1, 0])
-@pytest.mark.parametrize(
-    "rows",
-    ["t,true,No,small,2\n?,false,Yes,large,0\n", "{0 t,4 2}\n{0 ?,1 false,2 Yes,3 large}\n"],
-    ids=["dense", "sparse"],
-)
-def test_arff_attributes_become_items(rows, class_index, tmp_path, all_ways):
-    path = tmp_path / "shop.arff"
-    path.write_text(ARFF + rows)
-    for way in all_ways:
-        text = way(f"LearnModel -l ExactMiner -s (ArffFileStream -f {path} -c {class_index})")
-        assert table(text) == {
-            frozenset(["tea", "jam", "shop size=small", "buns"]): (1,),
-            frozenset([39, "shop size=large"]): (1,),
-        }
-
-
 def test_the_supermarket(all_ways):
     task = f"-l (ExactMiner -s 0.3) -s (ArffFileStream -f ({data_file('supermarket.arff')}))"
     for way in all_ways:
         assert "[bread and cake, milk-cream]\t2337" in way(f"LearnModel {task}").splitlines()
-        assert columns(way(f"LearnEvaluateModel {task}"))["frequent itemsets"] == ("114.0",)
+        assert columns(way(f"LearnEvaluateModel {task}"))["frequent itemsets"][-1] == "114.0"
 
 
 def test_a_fraction_anywhere_in_the_first_segment_leaves_its_attribute_out(tmp_path, in_moa):
@@ -242,6 +228,21 @@ def test_a_drift_between_numbered_and_named_items_ends_with_its_files(tmp_path, 
     counts = table(text)
     assert counts.pop(frozenset(["tea"])) == (200,)
     assert list(counts) == [frozenset([1, 2])] and 230 < counts[frozenset([1, 2])][0] < 270
+
+
+@pytest.mark.parametrize(
+    "stream",
+    [
+        "CacheShuffledStream -s (%s)",
+        "PartitioningStream -s (%s)",
+        "RecurrentConceptDriftStream -p 9000 -w 1 -y 9000 -s (%s) -d generators.QuestGenerator",
+    ],
+)
+def test_streams_of_moa_that_pass_transactions_on(stream, tmp_path):
+    (tmp_path / "a.csv").write_text("tea,jam\ntea\ntea,bun,jam\n" * 20)
+    ours = f"TransactionFileStream -f {tmp_path}/a.csv -format baskets"
+    task = "LearnModel -m 60 -l ExactMiner -s (%s)"
+    assert moa_tasks.run_in_moa(task % (stream % ours)) == mirror(task % ours)
 
 
 def test_two_learners_at_once(zaki, plain_java):

@@ -8,8 +8,8 @@ import moa.evaluation.ItemsetEvaluator;
  * LearnModel, the Classification tab and MOA's short names accept nothing else.
  */
 public interface ItemsetMiner extends Classifier, MultiClassClassifier {
-    /** Measures every slide from now on. */
-    void startEvaluation(ItemsetEvaluator evaluator);
+    /** Measures every slide from now on. Gives the number of transactions in a segment. */
+    int startEvaluation(ItemsetEvaluator evaluator);
 
     /**
      * The next row of the learning curve.

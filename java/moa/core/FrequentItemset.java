@@ -27,14 +27,16 @@ public final class FrequentItemset extends Itemset {
             Iterator<SemiFCI> itemsets, double minSupport, int segmentLength) {
         List<String> stored = new ArrayList<>();
         long nTransactions = 0;
+        int maxLength = 0;
         while (itemsets.hasNext()) {
             SemiFCI itemset = itemsets.next();
             stored.add(
                     "[" + Json.quote(itemset.packed) + "," + itemset.getApproximateSupport() + "]");
             nTransactions = itemset.nTransactions;
+            maxLength = itemset.maxLength;
         }
-        String table = Remote.text(
-                Remote.callOnce("frequent", Json.array(stored), minSupport, nTransactions));
+        String table = Remote.text(Remote.callOnce(
+                "frequent", Json.array(stored), minSupport, nTransactions, maxLength));
         List<FrequentItemset> frequent = new ArrayList<>();
         for (String line : table.isEmpty() ? new String[0] : table.split("\n")) {
             frequent.add(new FrequentItemset(line.split("\t")));

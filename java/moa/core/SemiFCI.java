@@ -11,21 +11,24 @@ public final class SemiFCI extends Itemset {
 
     /** The transactions in the window that the counts come from. */
     final long nTransactions;
+    /** The learner's maximum length, or 0. A longer itemset stands for its subsets within it. */
+    final int maxLength;
     private final int[] counts;
 
-    private SemiFCI(String[] cells, long nTransactions) {
+    private SemiFCI(String[] cells, String[] head) {
         super(cells[0], cells[1]);
-        this.nTransactions = nTransactions;
+        nTransactions = Long.parseLong(head[0]);
+        maxLength = Integer.parseInt(head[1]);
         counts = Arrays.stream(cells[2].split(",")).mapToInt(Integer::parseInt).toArray();
     }
 
     /** Reads the answer to the operation {@code table}. */
     public static List<SemiFCI> parse(String table) {
         String[] lines = table.split("\n");
-        long nTransactions = Long.parseLong(lines[0]);
+        String[] head = lines[0].split(" ");
         List<SemiFCI> itemsets = new ArrayList<>();
         for (int i = 1; i < lines.length; i++) {
-            itemsets.add(new SemiFCI(lines[i].split("\t"), nTransactions));
+            itemsets.add(new SemiFCI(lines[i].split("\t"), head));
         }
         return itemsets;
     }

@@ -3,11 +3,10 @@ package moa.itemsets;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
+import java.util.List;
 import java.util.Map;
-import java.util.Scanner;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
@@ -17,6 +16,7 @@ import java.util.concurrent.TimeUnit;
  * The child ends when its input does, so it cannot outlive this JVM.
  */
 final class ChildCarrier implements Carrier {
+    private final List<String> command = Python.command();
     private final Process child;
     private final DataOutputStream requests;
     private final Map<Long, CompletableFuture<byte[]>> waiting = new ConcurrentHashMap<>();
@@ -25,24 +25,13 @@ final class ChildCarrier implements Carrier {
 
     ChildCarrier() {
         try {
-            child = new ProcessBuilder(python(), "-P", "-m", "moa_tasks.child")
+            child = new ProcessBuilder(command)
                     .redirectError(ProcessBuilder.Redirect.INHERIT).start();
         } catch (IOException error) {
-            throw new MiningException(error.getMessage()
-                    + ". Run `incmine-moa classpath` again, and use the jar that it names.");
+            throw new MiningException(Python.advice(command, "cannot be started"));
         }
         requests = new DataOutputStream(child.getOutputStream());
         Remote.WORKERS.execute(this::readReplies);
-    }
-
-    /** The Python that built this jar. */
-    private static String python() throws IOException {
-        try (InputStream record = ChildCarrier.class.getResourceAsStream("python.txt")) {
-            if (record == null) {
-                throw new IOException("This jar does not say which Python to start");
-            }
-            return new Scanner(record, "UTF-8").nextLine();
-        }
     }
 
     boolean isAlive() {
@@ -74,18 +63,31 @@ final class ChildCarrier implements Carrier {
     }
 
     private void readReplies() {
+        String cause = Python.advice(command, "does not have incmine");
         try (DataInputStream replies = new DataInputStream(child.getInputStream())) {
-            while (true) {
-                long call = replies.readLong();
-                byte[] reply = new byte[replies.readInt()];
-                replies.readFully(reply);
-                waiting.remove(call).complete(reply);
+            if (replies.readLong() == Python.expectedVersion()) {
+                cause = null;
+                relay(replies);
             }
+            cause = Python.advice(command, "has another version of incmine than this jar");
         } catch (IOException | RuntimeException | OutOfMemoryError error) {
-            obituary = "the Python process that mines for MOA has ended (" + ending(error)
-                    + "), and its unsaved models are lost. The next task starts a new one.";
-            child.destroy();
-            waiting.values().forEach(reply -> reply.complete(null));
+            if (cause == null) {
+                cause = "the Python process that mines for MOA has ended (" + ending(error)
+                        + "), and its unsaved models are lost. The next task starts a new one.";
+            }
+        }
+        obituary = cause;
+        child.destroy();
+        waiting.values().forEach(reply -> reply.complete(null));
+    }
+
+    /** Hands each reply to its caller, until the child ends. */
+    private void relay(DataInputStream replies) throws IOException {
+        while (true) {
+            long call = replies.readLong();
+            byte[] reply = new byte[replies.readInt()];
+            replies.readFully(reply);
+            waiting.remove(call).complete(reply);
         }
     }
 

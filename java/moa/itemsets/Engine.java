@@ -85,15 +85,28 @@ public final class Engine implements Serializable {
         return remote(monitor).call(monitor, operation, arguments);
     }
 
-    public String modelText(TaskMonitor monitor) {
-        return Remote.text(read(monitor, "text", Json.array(coder.leftOut)));
+    /** The options are the learner's present ones, as JSON. */
+    public String modelText(TaskMonitor monitor, String learnerOptions) {
+        return Remote.text(read(monitor, "text", Json.array(coder.leftOut), learnerOptions));
+    }
+
+    /** A few lines on what Python has learnt. Nothing is handed over, and nothing is thrown. */
+    public String preview(TaskMonitor monitor) {
+        try {
+            settle(monitor);
+            return Remote.text(remote(monitor).call(monitor, "preview"));
+        } catch (CancellationException cancelled) {
+            return "# The task was cancelled.";
+        } catch (MiningException error) {
+            return "# There is no preview: " + error.getMessage();
+        }
     }
 
     /**
      * Waits for the chunk in flight. A failure is not lost: it comes back when the chunk is sent
      * again.
      */
-    public void settle(TaskMonitor monitor) {
+    private void settle(TaskMonitor monitor) {
         try {
             if (isInFlight) {
                 confirm(monitor);

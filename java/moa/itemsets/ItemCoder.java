@@ -3,19 +3,21 @@ package moa.itemsets;
 import com.yahoo.labs.samoa.instances.Attribute;
 import com.yahoo.labs.samoa.instances.Instance;
 import com.yahoo.labs.samoa.instances.Instances;
+import com.yahoo.labs.samoa.instances.SparseInstance;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.WeakHashMap;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /**
  * Turns an instance into items, by its own header: that of a drifting stream shows only its first
  * part. "Not zero" would not do, since ARFF stores the first label of an attribute as zero.
+ * Python says which items an attribute gives, so that its ARFF reader follows the same rule.
  */
 final class ItemCoder implements Serializable {
     private static final long serialVersionUID = 1L;
@@ -25,8 +27,6 @@ final class ItemCoder implements Serializable {
     private static final Pattern INTEGER = Pattern.compile("0|-?[1-9][0-9]*");
     /** MOA takes it for a new label where a sparse row has it. */
     private static final String MISSING = "?";
-    private static final List<String> TRUE = Arrays.asList("true", "t", "yes", "y", "1");
-    private static final List<String> FALSE = Arrays.asList("false", "f", "no", "n", "0");
 
     /** The names, as JSON, of the attributes that had a fraction in the first segment. */
     final LinkedHashSet<String> leftOut = new LinkedHashSet<>();
@@ -43,6 +43,9 @@ final class ItemCoder implements Serializable {
         Instances dataset = instance.dataset();
         if (dataset instanceof TransactionHeader) {
             encodeTransaction(instance, ((TransactionHeader) dataset).labels, chunk);
+        } else if (dataset == null && instance instanceof SparseInstance) {
+            checkOrder(instance, Integer.MAX_VALUE);
+            encodeTransaction(instance, null, chunk);
         } else {
             if (dataset != header || dataset == null) {
                 readHeader(dataset);
@@ -82,22 +85,26 @@ final class ItemCoder implements Serializable {
                 if (item != null) {
                     chunk.add(item);
                 }
-            } else if (value != 0 && !leftOut.contains(column.name)) {
-                if (value == Math.rint(value)) {
-                    chunk.add(column.name);
+            } else if (value != 0 && isItem(column)) {
+                if (value == Math.rint(value) && !Double.isInfinite(value)) {
+                    chunk.add(column.item(0));
                 } else {
                     leaveOut(column, value, chunk, isFirstSegment);
                 }
             }
         }
-        checkOrder(instance);
+        checkOrder(instance, columns.length);
     }
 
-    private void checkOrder(Instance instance) {
+    private boolean isItem(Column column) {
+        return column.values != null || column.item(0) != null && !leftOut.contains(column.name);
+    }
+
+    private static void checkOrder(Instance instance, int width) {
         for (int i = 0, previous = -1; i < instance.numValues(); previous = instance.index(i++)) {
-            if (instance.index(i) <= previous || instance.index(i) >= columns.length) {
+            if (instance.index(i) <= previous || instance.index(i) >= width) {
                 throw new MiningException("the indices of a sparse instance must rise and be below "
-                        + columns.length + "; one has " + instance.index(i) + " out of place");
+                        + width + "; one has " + instance.index(i) + " out of place");
             }
         }
     }
@@ -109,8 +116,8 @@ final class ItemCoder implements Serializable {
                     + " numbers in the first segment and was taken for an item. " + ADVICE);
         }
         leftOut.add(column.name);
-        chunk.drop(column.name);
-        if (leftOut.size() >= columns.length) {
+        chunk.drop(column.item(0));
+        if (Arrays.stream(columns).noneMatch(this::isItem)) {
             throw new MiningException(
                     "every attribute has fractions, so none is an item. " + ADVICE);
         }
@@ -120,21 +127,40 @@ final class ItemCoder implements Serializable {
     private void readHeader(Instances dataset) {
         if (dataset == null) {
             throw new MiningException(
-                    "an instance needs a header to name its items: call setDataset");
+                    "a dense instance needs a header to name its items: call setDataset");
         }
         if (TransactionHeader.RELATION.equals(dataset.getRelationName())) {
-            throw new MiningException(
-                    "a filter has dropped the items' names from the transactions");
+            throw Transaction.refusal();
         }
         if (known == null) {
             known = new WeakHashMap<>();
         }
-        columns = new Column[dataset.numAttributes()];
-        for (int index = 0; index < columns.length; index++) {
-            columns[index] = known.computeIfAbsent(dataset.attribute(index), Column::new);
-            hasNumbers |= columns[index].values == null;
+        Column[] found = new Column[dataset.numAttributes()];
+        String[] items = null;
+        for (int index = 0; index < found.length; index++) {
+            Attribute attribute = dataset.attribute(index);
+            found[index] = known.get(attribute);
+            if (found[index] == null) {
+                items = items == null ? askForItems(dataset) : items;
+                found[index] = new Column(attribute, items[index]);
+                known.put(attribute, found[index]);
+            }
+            hasNumbers |= found[index].values == null;
         }
+        columns = found;
         header = dataset;
+    }
+
+    /** For each attribute, its items as JSON between tabs. */
+    private static String[] askForItems(Instances dataset) {
+        List<String> attributes = new ArrayList<>();
+        for (int index = 0; index < dataset.numAttributes(); index++) {
+            Attribute attribute = dataset.attribute(index);
+            String labels = !attribute.isNominal() ? "null" : Json.array(attribute
+                    .getAttributeValues().stream().map(Json::quote).collect(Collectors.toList()));
+            attributes.add("[" + Json.quote(attribute.name()) + "," + labels + "]");
+        }
+        return Remote.text(Remote.callOnce("attributes", Json.array(attributes))).split("\n", -1);
     }
 
     /** The items of one attribute, as JSON. */
@@ -146,32 +172,25 @@ final class ItemCoder implements Serializable {
         private final String plainName;
         private final List<String> items = new ArrayList<>();
 
-        Column(Attribute attribute) {
+        Column(Attribute attribute, String declaredItems) {
             plainName = attribute.name();
             name = INTEGER.matcher(plainName).matches() ? plainName : Json.quote(plainName);
             values = attribute.isNominal() ? attribute.getAttributeValues() : null;
-            int nLabels = values == null ? 0 : values.size() - (values.contains(MISSING) ? 1 : 0);
-            isOneLabel = nLabels == 1;
-            if (isOneLabel) {
-                items.add(name);
-            } else if (nLabels == 2 && areTrueAndFalse(values.get(0), values.get(1))) {
-                items.addAll(Arrays.asList(name, null));
-            } else if (nLabels == 2 && areTrueAndFalse(values.get(1), values.get(0))) {
-                items.addAll(Arrays.asList(null, name));
+            isOneLabel = values != null && values.size() - (values.contains(MISSING) ? 1 : 0) == 1;
+            for (String item : declaredItems.split("\t")) {
+                if (!item.isEmpty()) {
+                    items.add(item.equals("null") ? null : item);
+                }
             }
         }
 
+        /** Of a label, or with 0 of a numeric attribute. Null if there is none. */
         String item(int value) {
             while (items.size() <= value) {
                 String label = values.get(items.size());
                 items.add(label.equals(MISSING) ? null : Json.quote(plainName + "=" + label));
             }
             return items.get(value);
-        }
-
-        private static boolean areTrueAndFalse(String one, String other) {
-            return TRUE.contains(one.toLowerCase(Locale.ROOT))
-                    && FALSE.contains(other.toLowerCase(Locale.ROOT));
         }
     }
 }

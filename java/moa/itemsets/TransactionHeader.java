@@ -3,7 +3,6 @@ package moa.itemsets;
 import com.yahoo.labs.samoa.instances.Attribute;
 import com.yahoo.labs.samoa.instances.Instances;
 import com.yahoo.labs.samoa.instances.InstancesHeader;
-import com.yahoo.labs.samoa.instances.SparseInstance;
 import java.util.Arrays;
 import moa.core.InstanceExample;
 
@@ -36,9 +35,14 @@ public final class TransactionHeader extends InstancesHeader {
         double[] ones = new double[indices.length];
         Arrays.fill(ones, 1);
         int width = indices.length == 0 ? 1 : indices[indices.length - 1] + 1;
-        SparseInstance instance = new SparseInstance(1, ones, indices, width);
+        Transaction instance = new Transaction(ones, indices, width);
         instance.setDataset(this);
         return new InstanceExample(instance);
+    }
+
+    @Override
+    public int numClasses() {
+        throw Transaction.refusal();
     }
 
     private static int[] sortedSet(int[] items) {

@@ -2,9 +2,14 @@ package moa.learners;
 
 import com.github.javacliparser.FloatOption;
 import com.github.javacliparser.IntOption;
+import com.github.javacliparser.MultiChoiceOption;
 import com.github.javacliparser.StringOption;
 import com.yahoo.labs.samoa.instances.Instance;
 import com.yahoo.labs.samoa.instances.InstancesHeader;
+import java.io.IOException;
+import java.io.InvalidObjectException;
+import java.io.ObjectInputStream;
+import java.io.ObjectOutputStream;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Iterator;
@@ -28,9 +33,14 @@ import moa.tasks.TaskMonitor;
 /**
  * A MOA learner whose work is done by the Python miner of a given name. A subclass adds only the
  * options that are its own. Python checks the values, so that its messages are the only ones.
+ *
+ * <p>Any thread may read the model while another trains it; each waits for the other.
  */
 public abstract class AbstractLearner extends AbstractClassifier implements ItemsetMiner {
     private static final long serialVersionUID = 1L;
+
+    /** Of saved models. Format 1 has neither this number nor the options show and minConfidence. */
+    private static final int FORMAT = 2;
 
     public IntOption windowSizeOption = new IntOption("windowSize", 'w',
             "The number of segments in the sliding window.", 10);
@@ -47,29 +57,55 @@ public abstract class AbstractLearner extends AbstractClassifier implements Item
     public StringOption memoryLimitOption = new StringOption("memoryLimit", 'M',
             "The most memory that the miner may use, such as 512M or 4G.", "2G");
 
+    public MultiChoiceOption showOption = newShowOption();
+
+    public FloatOption minConfidenceOption = newMinConfidenceOption();
+
+    private int format = FORMAT;
     private final String miner;
     private Engine engine;
 
-    /** That of the task which trains this learner. */
+    /** Those of the task which trains this learner. */
     private transient TaskMonitor monitor;
-    /** Set on a copy that a running task has made, so that a cancel also stops its preview. */
-    private transient TaskMonitor previewMonitor;
+    private transient Thread taskThread;
+    private transient boolean hasContext;
     private transient boolean hasNewInstances;
     private transient String text;
+    private transient String optionsOfText;
     private transient List<SemiFCI> table;
 
     protected AbstractLearner(String miner) {
         this.miner = miner;
     }
 
+    private static MultiChoiceOption newShowOption() {
+        return new MultiChoiceOption("show", 'o', "What the model's text lists.",
+                new String[] {"stored", "closed", "frequent", "maximal", "rules"},
+                new String[] {
+                    "IncMine's semi-FCIs with counts by segment, or another miner's closed itemsets",
+                    "Frequent closed itemsets, with count and support",
+                    "All frequent itemsets, with count and support",
+                    "Maximal frequent itemsets, with count and support",
+                    "Association rules that reach minConfidence"
+                }, 0);
+    }
+
+    private static FloatOption newMinConfidenceOption() {
+        return new FloatOption("minConfidence", 'c',
+                "The least confidence, in [0, 1], of the rules that are shown.", 0.8);
+    }
+
     @Override
-    public void prepareForUseImpl(TaskMonitor taskMonitor, ObjectRepository repository) {
+    public synchronized void prepareForUseImpl(
+            TaskMonitor taskMonitor, ObjectRepository repository) {
         monitor = taskMonitor;
+        taskThread = Thread.currentThread();
+        hasContext = false;
         super.prepareForUseImpl(taskMonitor, repository);
     }
 
     @Override
-    public void resetLearningImpl() {
+    public synchronized void resetLearningImpl() {
         if (engine != null) {
             engine.close();
         }
@@ -83,14 +119,15 @@ public abstract class AbstractLearner extends AbstractClassifier implements Item
      * So this is where bad options, and errors in the last transactions, fail the task.
      */
     @Override
-    public void setModelContext(InstancesHeader header) {
+    public synchronized void setModelContext(InstancesHeader header) {
         modelContext = header;
         try {
-            if (hasNewInstances) {
-                text = engine().modelText(monitor);
-                engine.park();
+            if (hasNewInstances || hasContext) {
+                text(monitor);
+                engine().park();
                 hasNewInstances = false;
             } else {
+                hasContext = true;
                 engine().read(monitor, "nbytes");
             }
         } catch (CancellationException cancelled) {
@@ -107,7 +144,7 @@ public abstract class AbstractLearner extends AbstractClassifier implements Item
     }
 
     @Override
-    public void trainOnInstanceImpl(Instance instance) {
+    public synchronized void trainOnInstanceImpl(Instance instance) {
         boolean isFull = engine().add(instance);
         trainingWeightSeenByModel++;
         hasNewInstances = true;
@@ -123,15 +160,15 @@ public abstract class AbstractLearner extends AbstractClassifier implements Item
         }
     }
 
+    /**
+     * LearnModel previews a learner by printing a copy, on its own thread and while it holds the
+     * lock that Cancel needs. So that one copy is a short text, made beforehand.
+     */
     @Override
-    public Classifier copy() {
-        boolean isPreview = hasNewInstances && monitor != null && !monitor.isCancelled();
-        if (isPreview) {
-            engine().settle(monitor);
-        }
-        AbstractLearner copy = (AbstractLearner) super.copy();
-        copy.previewMonitor = isPreview ? monitor : null;
-        return copy;
+    public synchronized Classifier copy() {
+        boolean isPreview = Thread.currentThread() == taskThread && hasNewInstances
+                && monitor != null && monitor.resultPreviewRequested();
+        return isPreview ? new ModelPreview(engine().preview(monitor)) : super.copy();
     }
 
     /** MOA's own heading is left out: every line is an itemset or begins with '#'. */
@@ -140,22 +177,9 @@ public abstract class AbstractLearner extends AbstractClassifier implements Item
         getModelDescription(out, indent);
     }
 
-    /** Synchronized because the GUI shows one preview from two threads. */
     @Override
     public synchronized void getModelDescription(StringBuilder out, int indent) {
-        try {
-            if (text == null) {
-                text = engine().modelText(previewMonitor);
-                if (previewMonitor != null) {
-                    engine.park();
-                }
-            }
-            out.append(text);
-        } catch (CancellationException cancelled) {
-            out.append("# The task was cancelled.");
-        } finally {
-            previewMonitor = null;
-        }
+        out.append(text(null));
     }
 
     @Override
@@ -164,7 +188,7 @@ public abstract class AbstractLearner extends AbstractClassifier implements Item
     }
 
     @Override
-    public boolean isLargerThan(long nBytes) {
+    public synchronized boolean isLargerThan(long nBytes) {
         return engine().read(monitor, "nbytes").getDouble() > nBytes;
     }
 
@@ -176,12 +200,13 @@ public abstract class AbstractLearner extends AbstractClassifier implements Item
     }
 
     @Override
-    public void startEvaluation(ItemsetEvaluator evaluator) {
-        engine().read(monitor, "start_evaluation", Json.quote(evaluator.name()));
+    public synchronized int startEvaluation(ItemsetEvaluator evaluator) {
+        String name = Json.quote(evaluator.name());
+        return (int) engine().read(monitor, "start_evaluation", name).getDouble();
     }
 
     @Override
-    public Measurement[] evaluate(double javaSeconds, boolean isLast) {
+    public synchronized Measurement[] evaluate(double javaSeconds, boolean isLast) {
         List<Measurement> row = new ArrayList<>();
         String lines = Remote.text(engine().read(monitor, "row", javaSeconds, isLast));
         for (String line : lines.split("\n")) {
@@ -192,12 +217,12 @@ public abstract class AbstractLearner extends AbstractClassifier implements Item
     }
 
     @Override
-    public void endEvaluation() {
+    public synchronized void endEvaluation() {
         engine().park();
     }
 
     /** The stored itemsets, by falling count: IncMine's semi-FCIs, or the frequent closed ones. */
-    public Iterator<SemiFCI> getApproximateFCIIterator() {
+    public synchronized Iterator<SemiFCI> getApproximateFCIIterator() {
         if (table == null) {
             String lines = Remote.text(engine().read(null, "table"));
             table = Collections.unmodifiableList(SemiFCI.parse(lines));
@@ -241,11 +266,20 @@ public abstract class AbstractLearner extends AbstractClassifier implements Item
         return new ImmutableCapabilities(Capability.VIEW_STANDARD, Capability.VIEW_LITE);
     }
 
-    private double number(String operation) {
+    private String text(TaskMonitor cancelledBy) {
+        String options = Json.of(getOptions());
+        if (text == null || !options.equals(optionsOfText)) {
+            text = engine().modelText(cancelledBy, options);
+            optionsOfText = options;
+        }
+        return text;
+    }
+
+    private synchronized double number(String operation) {
         return engine().read(null, operation).getDouble();
     }
 
-    /** The options take effect at the first use after a reset; the memory limit, at any time. */
+    /** Options take effect at the first use after a reset; -M, -o and -c, at any time. */
     private Engine engine() {
         if (engine == null) {
             int segmentLength = Math.max(1, fixedSegmentLengthOption.getValue());
@@ -253,5 +287,23 @@ public abstract class AbstractLearner extends AbstractClassifier implements Item
         }
         engine.setMemoryLimit(memoryLimitOption.getValue());
         return engine;
+    }
+
+    private synchronized void writeObject(ObjectOutputStream out) throws IOException {
+        out.defaultWriteObject();
+    }
+
+    private void readObject(ObjectInputStream in) throws IOException, ClassNotFoundException {
+        in.defaultReadObject();
+        if (format > FORMAT) {
+            throw new InvalidObjectException("the model was saved by a newer incmine (format "
+                    + format + "), and this one reads up to format " + FORMAT);
+        }
+        if (format < 2) {
+            showOption = newShowOption();
+            minConfidenceOption = newMinConfidenceOption();
+            config = null; // MOA's list of the options, which it then makes again
+        }
+        format = FORMAT;
     }
 }

@@ -7,6 +7,8 @@ import java.io.File;
 import java.io.FileWriter;
 import java.io.IOException;
 import java.io.Writer;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.TimeUnit;
 import moa.capabilities.Capability;
@@ -25,6 +27,9 @@ import moa.streams.ExampleStream;
 public class LearnEvaluateModel extends ClassificationMainTask {
     private static final long serialVersionUID = 1L;
 
+    /** MOA draws a preview on the task's thread, so a long curve is thinned for it. */
+    private static final int MOST_PREVIEW_ROWS = 500;
+
     public ClassOption learnerOption = new ClassOption("learner", 'l',
             "The itemset miner to train.", ItemsetMiner.class, "IncMine");
 
@@ -41,7 +46,8 @@ public class LearnEvaluateModel extends ClassificationMainTask {
             "The most seconds to run (-1 = no limit).", -1, -1, Integer.MAX_VALUE);
 
     public IntOption sampleFrequencyOption = new IntOption("sampleFrequency", 'f',
-            "The instances between two rows of the curve.", 100000, 1, Integer.MAX_VALUE);
+            "The instances between two rows of the curve (0 = a row for every segment).",
+            0, 0, Integer.MAX_VALUE);
 
     public IntOption maxMemoryOption = new IntOption("maxMemory", 'b',
             "Stop at a model of more bytes (-1 = no limit).", -1, -1, Integer.MAX_VALUE);
@@ -84,8 +90,10 @@ public class LearnEvaluateModel extends ClassificationMainTask {
         private final ItemsetMiner miner = (ItemsetMiner) getPreparedClassOption(learnerOption);
         private final ExampleStream<?> stream =
                 (ExampleStream<?>) getPreparedClassOption(streamOption);
-        private final LearningCurve curve =
-                new LearningCurve("learning evaluation instances", LearnEvaluateModel.class);
+        private final LearningCurve curve = newCurve();
+        /** Every {@code previewStep}th row: MOA's plot takes the rows to be evenly spaced. */
+        private final List<LearningEvaluation> previewRows = new ArrayList<>();
+        private int previewStep = 1;
         private final long limit = noLimitIfNegative(instanceLimitOption.getValue());
         private final TaskMonitor monitor;
         private final Writer dump;
@@ -102,7 +110,10 @@ public class LearnEvaluateModel extends ClassificationMainTask {
         LearningCurve toTheEnd() throws IOException {
             monitor.setCurrentActivity("Evaluating miner...", -1);
             miner.setModelContext(stream.getHeader());
-            miner.startEvaluation((ItemsetEvaluator) getPreparedClassOption(evaluatorOption));
+            int segmentLength = miner.startEvaluation(
+                    (ItemsetEvaluator) getPreparedClassOption(evaluatorOption));
+            int chosen = sampleFrequencyOption.getValue();
+            int frequency = chosen == 0 ? segmentLength : chosen;
             TimingUtils.enablePreciseTiming();
             cpuAtStart = TimingUtils.getNanoCPUTimeOfCurrentThread();
             long start = System.nanoTime();
@@ -119,7 +130,7 @@ public class LearnEvaluateModel extends ClassificationMainTask {
                     updateMonitor();
                     goesOn &= nanos == Long.MAX_VALUE || System.nanoTime() - start < nanos;
                 }
-                if (goesOn && isLearnt && nLearnt % sampleFrequencyOption.getValue() == 0) {
+                if (goesOn && isLearnt && nLearnt % frequency == 0) {
                     addRow(false);
                 }
             }
@@ -153,13 +164,29 @@ public class LearnEvaluateModel extends ClassificationMainTask {
             monitor.setCurrentActivityFractionComplete(
                     total >= Long.MAX_VALUE ? -1 : nRead / total);
             if (monitor.resultPreviewRequested()) {
-                monitor.setLatestResultPreview(curve.numEntries() == 0 ? null : curve.copy());
+                LearningCurve preview = newCurve();
+                previewRows.forEach(preview::insertEntry);
+                monitor.setLatestResultPreview(previewRows.isEmpty() ? null : preview);
+            }
+        }
+
+        private void keepForPreview(LearningEvaluation row) {
+            if (curve.numEntries() % previewStep == 0) {
+                previewRows.add(row);
+            }
+            if (previewRows.size() == MOST_PREVIEW_ROWS) {
+                for (int i = previewRows.size() - 2; i >= 0; i -= 2) {
+                    previewRows.remove(i);
+                }
+                previewStep *= 2;
             }
         }
 
         private void addRow(boolean isLast) throws IOException {
             long cpu = TimingUtils.getNanoCPUTimeOfCurrentThread() - cpuAtStart;
-            curve.insertEntry(new LearningEvaluation(miner.evaluate(cpu / 1e9, isLast)));
+            LearningEvaluation row = new LearningEvaluation(miner.evaluate(cpu / 1e9, isLast));
+            curve.insertEntry(row);
+            keepForPreview(row);
             nAtLastRow = nLearnt;
             if (dump != null) {
                 String header = curve.numEntries() == 1 ? curve.headerToString() + "\n" : "";
@@ -167,6 +194,10 @@ public class LearnEvaluateModel extends ClassificationMainTask {
                 dump.flush();
             }
         }
+    }
+
+    private static LearningCurve newCurve() {
+        return new LearningCurve("learning evaluation instances", LearnEvaluateModel.class);
     }
 
     private static long noLimitIfNegative(int limit) {
