@@ -44,7 +44,8 @@ def segment_length(miner: "incmine.Miner") -> int:
 
 def new_miner(name: str, values: Values) -> "incmine.Miner":
     """A miner that has no segments gets a window of -l × -w transactions."""
-    kind, arguments = getattr(incmine, name), keywords(learner_options(name), values)
+    kind: type[incmine.Miner] = getattr(incmine, name)
+    arguments = keywords(learner_options(name), values)
     try:
         window = kind.window_arguments(
             arguments.pop("segment_length"), arguments.pop("window_size")

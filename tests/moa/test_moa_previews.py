@@ -46,8 +46,10 @@ def test_a_long_curve_is_previewed_by_evenly_spaced_rows(zaki, plain_java):
     text, previews = plain_java.previewed(task)
     assert steady(text) == steady(mirror(task))
     assert max(preview.count("\n") for preview in previews) <= 500
-    rows = columns(previews[-1])["learning evaluation instances"]
-    assert list(map(float, rows)) == list(range(4, 1100, 4))
+    for preview in previews:
+        rows = list(map(float, columns(preview)["learning evaluation instances"]))
+        assert rows == [rows[0] * n for n in range(1, len(rows) + 1)]
+    assert rows[-1] > 500
 
 
 def test_a_preview_shows_the_finished_segments():

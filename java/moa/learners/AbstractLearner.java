@@ -68,7 +68,8 @@ public abstract class AbstractLearner extends AbstractClassifier implements Item
     /** Those of the task which trains this learner. */
     private transient TaskMonitor monitor;
     private transient Thread taskThread;
-    private transient boolean hasContext;
+    /** Between the two calls of {@link #setModelContext} that LearnModel makes. */
+    private transient boolean isInTask;
     private transient boolean hasNewInstances;
     private transient String text;
     private transient String optionsOfText;
@@ -100,7 +101,7 @@ public abstract class AbstractLearner extends AbstractClassifier implements Item
             TaskMonitor taskMonitor, ObjectRepository repository) {
         monitor = taskMonitor;
         taskThread = Thread.currentThread();
-        hasContext = false;
+        isInTask = false;
         super.prepareForUseImpl(taskMonitor, repository);
     }
 
@@ -122,12 +123,13 @@ public abstract class AbstractLearner extends AbstractClassifier implements Item
     public synchronized void setModelContext(InstancesHeader header) {
         modelContext = header;
         try {
-            if (hasNewInstances || hasContext) {
+            if (hasNewInstances || isInTask) {
                 text(monitor);
                 engine().park();
                 hasNewInstances = false;
+                isInTask = false;
             } else {
-                hasContext = true;
+                isInTask = true;
                 engine().read(monitor, "nbytes");
             }
         } catch (CancellationException cancelled) {
@@ -166,7 +168,7 @@ public abstract class AbstractLearner extends AbstractClassifier implements Item
      */
     @Override
     public synchronized Classifier copy() {
-        boolean isPreview = Thread.currentThread() == taskThread && hasNewInstances
+        boolean isPreview = Thread.currentThread() == taskThread && isInTask
                 && monitor != null && monitor.resultPreviewRequested();
         return isPreview ? new ModelPreview(engine().preview(monitor)) : super.copy();
     }
