@@ -57,3 +57,10 @@ def test_print_says_that_a_result_is_approximate():
     miner = incmine.IncMine(0.5)
     miner.learn_many(baskets("ab, ab"))
     assert str(miner.result().rules()).startswith("2 approximate rules")
+
+
+def test_top_by_count_sorts_rules_that_are_in_another_order():
+    rules = incmine.mine(baskets("ab, ab, ab, cd"), min_count=1).rules()
+    by_lift = rules.top(4, by="lift")
+    assert [rule.count for rule in by_lift.top(3)] == [1, 1, 3]
+    assert [rule.count for rule in by_lift.top(3, by="count")] == [3, 3, 1]

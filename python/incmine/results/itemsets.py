@@ -58,7 +58,7 @@ class Itemsets(Listing[Itemset]):
         return self.counts / max(self.n_transactions, 1)
 
     def top(self, k: int) -> "Itemsets":
-        """The k itemsets with the largest counts."""
+        """The first k itemsets. In a result's order, they have the largest counts."""
         return self[: whole("k", k, least=0)]
 
     def filter(

@@ -99,12 +99,12 @@ class Rules(Listing[Rule]):
             "kulczynski": (both / left + both / right) / 2,
         }
 
-    def top(self, k: int, by: str = "count") -> "Rules":
-        """The k rules with the largest count, or with the largest value of a measure."""
+    def top(self, k: int, by: str | None = None) -> "Rules":
+        """The first k rules, or the k with the largest `"count"` or value of a measure."""
         k = whole("k", k, least=0)
-        if by == "count":
+        if by is None:
             return self[:k]
-        measures = self.measures()
+        measures = {"count": self.counts} if by == "count" else self.measures()
         if by not in measures:
             raise ParameterError(f"rules have no measure {by!r}; choose from {', '.join(measures)}")
         return self.take(np.argsort(-measures[by], kind="stable")[:k])
