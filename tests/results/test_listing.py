@@ -40,7 +40,7 @@ def test_print_shows_a_table():
         "    2   50.00%  a, b",
     ]
     assert str(result.rules(0.9)).splitlines() == [
-        "1 rules over 4 transactions",
+        "1 rule over 4 transactions",
         "count  support  confidence     lift  rule",
         "    2   50.00%      100.0%     1.33  b -> a",
     ]

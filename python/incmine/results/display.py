@@ -1,4 +1,4 @@
-"""Items as people read them. Light enough for `--help` to import."""
+"""Items and numbers as people read them. Light enough for `--help` to import."""
 
 import json
 from collections.abc import Iterable
@@ -7,6 +7,11 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from incmine.data.batch import Item
+
+
+def number_of(n: int, noun: str) -> str:
+    """Such as "1 rule" or "2,500 rules"."""
+    return f"{n:,} {noun}{'s' * (n != 1)}"
 
 
 def item_text(items: "Iterable[Item]") -> str:

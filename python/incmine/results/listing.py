@@ -8,6 +8,7 @@ from typing import ClassVar, Generic, Self, SupportsIndex, TypeVar, overload
 import numpy as np
 
 from incmine.arrays.jit import Array
+from incmine.results.display import number_of
 
 SHOWN_ROWS = 30  # by `print` and in a notebook
 _CHUNK = 50_000  # rows that are turned into text at a time; an untuned guess
@@ -92,8 +93,8 @@ class Listing(ABC, Generic[Entry]):
         return f"<table><caption>{self._caption(n_rows)}</caption>{''.join(lines)}</table>"
 
     def _summary(self) -> str:
-        kind = "" if self.is_exact else "approximate "
-        return f"{len(self):,} {kind}{self.noun}s over {self.n_transactions:,} transactions"
+        noun = self.noun if self.is_exact else f"approximate {self.noun}"
+        return f"{number_of(len(self), noun)} over {number_of(self.n_transactions, 'transaction')}"
 
     def _caption(self, n_rows: int) -> str:
         return self._summary() + (f"; the first {n_rows}" if len(self) > n_rows else "")
