@@ -10,7 +10,7 @@ import numpy as np
 from incmine.arrays.jit import Array
 from incmine.arrays.rows import Rows
 from incmine.base.errors import InputError
-from incmine.results.display import number_of
+from incmine.results.display import plural
 from incmine.results.itemsets import Itemsets
 from incmine.results.result import Result
 from incmine.results.rules import Rules
@@ -86,7 +86,7 @@ def _json_names(found: ItemsetsOrRules) -> list[str]:
 class TableWriter(Writer):
     def _texts(self, result: Result, found: ItemsetsOrRules) -> Iterator[str]:
         yield "\n" * bool(self.n_written)
-        yield f"# {number_of(len(found), found.noun)} in {result.describe()}\n"
+        yield f"# {plural(len(found), found.noun)} in {result.describe()}\n"
         yield from found.text_table()
 
 

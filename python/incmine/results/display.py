@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from incmine.data.batch import Item
 
 
-def number_of(n: int, noun: str) -> str:
+def plural(n: int, noun: str) -> str:
     """Such as "1 rule" or "2,500 rules"."""
     return f"{n:,} {noun}{'s' * (n != 1)}"
 

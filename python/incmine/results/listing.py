@@ -8,7 +8,7 @@ from typing import ClassVar, Generic, Self, SupportsIndex, TypeVar, overload
 import numpy as np
 
 from incmine.arrays.jit import Array
-from incmine.results.display import number_of
+from incmine.results.display import plural
 
 SHOWN_ROWS = 30  # by `print` and in a notebook
 _CHUNK = 50_000  # rows that are turned into text at a time; an untuned guess
@@ -94,7 +94,7 @@ class Listing(ABC, Generic[Entry]):
 
     def _summary(self) -> str:
         noun = self.noun if self.is_exact else f"approximate {self.noun}"
-        return f"{number_of(len(self), noun)} over {number_of(self.n_transactions, 'transaction')}"
+        return f"{plural(len(self), noun)} over {plural(self.n_transactions, 'transaction')}"
 
     def _caption(self, n_rows: int) -> str:
         return self._summary() + (f"; the first {n_rows}" if len(self) > n_rows else "")

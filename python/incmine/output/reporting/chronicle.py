@@ -10,6 +10,7 @@ from incmine.base.errors import InputError
 from incmine.change.tracking import Change
 from incmine.data.batch import Item
 from incmine.data.clock import time_text
+from incmine.results.display import plural
 from incmine.results.itemsets import Itemsets, holds_all, item_tuples
 from incmine.results.result import Result
 
@@ -160,10 +161,6 @@ class Chronicle:
         lasting = [items for items, _ in totals.most_common(N_LINES)]
         half = N_LINES // 2
         return list(dict.fromkeys([*lasting[:half], *latest[:half], *lasting]))[:N_LINES]
-
-
-def plural(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'s' * (n != 1)}"
 
 
 def _has_replaced(new: Result, old: Result) -> bool:

@@ -5,8 +5,8 @@ from html import escape
 
 from incmine.base.errors import MemoryLimitError
 from incmine.output.reporting.chart import Series, chart
-from incmine.output.reporting.chronicle import MAX_KEPT, Chronicle, Comparison, Move, plural
-from incmine.results.display import item_text
+from incmine.output.reporting.chronicle import MAX_KEPT, Chronicle, Comparison, Move
+from incmine.results.display import item_text, plural
 from incmine.results.result import Result
 
 N_ROWS = 20
