@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _ITEM = re.compile(r'\s*("(?:[^"\\]|\\.)*"|[^,]*?)\s*(?:,|$)')
 
 
-class _Itemset(click.ParamType):
+class _ItemsetFlag(click.ParamType):
     """Items as tables show them: commas between them, and quotes around one that could mislead."""
 
     name = "itemset"
@@ -50,7 +50,7 @@ class _Itemset(click.ParamType):
 )
 @click.option(
     "--follow",
-    type=_Itemset(),
+    type=_ItemsetFlag(),
     multiple=True,
     help="Show this itemset's support, such as 'bread,milk'. Repeatable.",
 )

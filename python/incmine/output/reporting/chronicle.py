@@ -18,7 +18,7 @@ MAX_POINTS = 600  # beyond this, neighbouring points are merged
 MAX_KEPT = 1000  # the closed itemsets that a point keeps, to look supports up in
 MAX_DRIFTS = 50  # the newest ones are described
 N_LINES = 6
-N_ROWS = 10
+N_MOVES = 10  # in each list of what came, went or moved
 
 
 class Point(NamedTuple):
@@ -53,7 +53,7 @@ class Move(NamedTuple):
 
 
 @dataclass
-class Comparison:
+class Contrast:
     """What came, went and moved between two windows."""
 
     title: str
@@ -66,15 +66,15 @@ class Comparison:
     moved: list[Move]
 
     @classmethod
-    def between(cls, title: str, old: Change, new: Change) -> "Comparison":
+    def between(cls, title: str, old: Change, new: Change) -> "Contrast":
         sources = new.itemsets.positions_in(old.itemsets)
         change = Change(new.result, new.itemsets, old.itemsets, sources, True)
         stayed = np.flatnonzero(sources >= 0)
         before = old.itemsets.supports[sources[stayed]]
-        order = np.argsort(-abs(new.itemsets.supports[stayed] - before), kind="stable")[:N_ROWS]
+        order = np.argsort(-abs(new.itemsets.supports[stayed] - before), kind="stable")[:N_MOVES]
         moved = zip(new.itemsets.take(stayed[order]), before[order].tolist(), strict=True)
         # An itemset that has only stopped being closed still has a support on the other side.
-        came, went = change.appeared.top(N_ROWS), change.vanished.top(N_ROWS)
+        came, went = change.appeared.top(N_MOVES), change.vanished.top(N_MOVES)
         return cls(
             title,
             old.result.describe(),
@@ -96,7 +96,7 @@ class Chronicle:
     def __init__(self, followed: list[list[Item]], kind: str) -> None:
         self.followed, self.kind = followed, kind
         self.points: list[Point] = []
-        self.drifts: deque[Comparison] = deque(maxlen=MAX_DRIFTS)
+        self.drifts: deque[Contrast] = deque(maxlen=MAX_DRIFTS)
         self.n_slides = self.n_drifts = 0
         self.stride = 1  # the slides to a point
         self._first: Change | None = None  # the first window, once it has stopped growing
@@ -143,13 +143,13 @@ class Chronicle:
     def finish(self) -> None:
         """Describe the drift in progress by the newest slide."""
         if self._open:
-            self.drifts.append(Comparison.between(*self._open, self.last))
+            self.drifts.append(Contrast.between(*self._open, self.last))
             self._open = None
 
-    def overall(self) -> Comparison | None:
+    def overall(self) -> Contrast | None:
         if self._first is None or self._first is self.last:
             return None
-        return Comparison.between("From the first window to the last", self._first, self.last)
+        return Contrast.between("From the first window to the last", self._first, self.last)
 
     def leaders(self, min_length: int, max_length: int | None) -> list[tuple[Item, ...]]:
         """The itemsets that led for longest, and those that lead at the end."""

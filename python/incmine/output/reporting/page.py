@@ -5,7 +5,7 @@ from html import escape
 
 from incmine.base.errors import MemoryLimitError
 from incmine.output.reporting.chart import Series, chart
-from incmine.output.reporting.chronicle import MAX_KEPT, Chronicle, Comparison, Move
+from incmine.output.reporting.chronicle import MAX_KEPT, Chronicle, Contrast, Move
 from incmine.results.display import item_text, plural
 from incmine.results.result import Result
 
@@ -119,7 +119,7 @@ def _comparisons(chronicle: Chronicle) -> Iterator[str]:
         yield _comparison(overall, is_open=True)
 
 
-def _comparison(found: Comparison, is_open: bool) -> str:
+def _comparison(found: Contrast, is_open: bool) -> str:
     tables = [
         _moves(f"Came: {plural(found.n_came, 'itemset')}", found.came),
         _moves(f"Went: {plural(found.n_went, 'itemset')}", found.went),

@@ -73,7 +73,7 @@ def read_arff(text: Text, options: Options, say: Callable[[str], None]) -> Itera
     ]
     unused = [name for name, used in zip(names, is_used, strict=True) if not used]
     say(f"ARFF, {sum(is_used):,} attributes" + f", without {' + '.join(unused)}" * bool(unused))
-    return until_fault(blocks(), _Rows(attributes, is_used).read)
+    return until_fault(blocks(), _RowParser(attributes, is_used).read)
 
 
 def arff_fractions(path: str | os.PathLike[str], n_rows: int) -> dict[str, bool]:
@@ -144,7 +144,7 @@ def _is_sparse(block: TextBlock) -> Array:
     return np.frombuffer(block.chunk.data, np.uint8)[block.starts] == ord("{")
 
 
-class _Rows:
+class _RowParser:
     def __init__(self, attributes: list[Attribute], is_used: list[bool]) -> None:
         self.attributes, self.is_used = attributes, is_used
         self.implied = [i for i, a in enumerate(attributes) if is_used[i] and a.omitted is not None]
@@ -197,7 +197,7 @@ class _Rows:
         return attribute.omitted if value == _OMITTED else attribute.item(value)
 
 
-class _Fractions(_Rows):
+class _Fractions(_RowParser):
     """Reads a row as the positions of the attributes that have a fraction in it."""
 
     def _item(self, index: int, value: str) -> Item | None:

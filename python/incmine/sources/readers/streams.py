@@ -72,7 +72,7 @@ class _Tap(io.RawIOBase):
         return len(data)
 
 
-class Stream(NamedTuple):
+class OpenInput(NamedTuple):
     """An open input, after decompression."""
 
     content: _Tap
@@ -126,7 +126,7 @@ class Input:
             raise InputError(f"cannot read {self.name}: {cause}") from None
 
     @contextmanager
-    def open(self) -> Iterator[Stream]:
+    def open(self) -> Iterator[OpenInput]:
         if self.is_pipe and self._tap:
             raise InputError(f"{self.name} is a pipe, and can be read only once")
         with ExitStack() as stack, self.explaining():
@@ -140,7 +140,7 @@ class Input:
                     f"{self.name} is a spreadsheet or a zip archive; save it as CSV, or unpack it"
                 )
             columnar = next((_COLUMNAR[m] for m in _COLUMNAR if start.startswith(m)), None)
-            yield Stream(content, columnar, content is not raw, file if self.is_pipe else None)
+            yield OpenInput(content, columnar, content is not raw, file if self.is_pipe else None)
 
 
 def _decompressed(raw: Any) -> Any:
@@ -161,7 +161,7 @@ def _decompressed(raw: Any) -> Any:
 class Text:
     """The chunks of a text stream, of which the first can be looked at beforehand."""
 
-    def __init__(self, source: Input, stream: Stream, encoding: str) -> None:
+    def __init__(self, source: Input, stream: OpenInput, encoding: str) -> None:
         self.name, self.is_pipe = source.name, source.is_pipe
         self._source, self._stream, self._encoding = source, stream, encoding
         self._chunks = _chunks(stream.content, source.name, encoding)

@@ -17,7 +17,7 @@ from incmine.sources.readers.blocks import InputTable, TypedBlock
 from incmine.sources.readers.columns import Column
 from incmine.sources.readers.guessing.sniffing import SAMPLE_ROWS
 from incmine.sources.readers.options import Options
-from incmine.sources.readers.streams import Input, Stream
+from incmine.sources.readers.streams import Input, OpenInput
 
 
 def _block_rows(n_columns: int) -> int:
@@ -55,7 +55,7 @@ def _sliced(batches: Iterable[pa.RecordBatch]) -> Iterator[Sequence[Column]]:
 
 
 @contextmanager
-def columnar_table(source: Input, stream: Stream) -> Iterator[InputTable]:
+def columnar_table(source: Input, stream: OpenInput) -> Iterator[InputTable]:
     """A Parquet or Arrow file. Only an Arrow stream can be read before its end has come."""
     kind = str(stream.columnar)
     with ExitStack() as stack, source.explaining(pa.ArrowException):
