@@ -17,6 +17,8 @@ def attribute_items(name: str, labels: Sequence[str] | None) -> list[Item | None
 
     >>> attribute_items("jam", ["no", "yes"]), attribute_items("size", ["s", "l"])
     ([None, 'jam'], ['size=s', 'size=l'])
+    >>> attribute_items("jam", ["t", "?"])
+    ['jam', None]
     """
     if labels is None:
         return [None if is_identifier(name) else text_item(name)]
