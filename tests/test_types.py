@@ -23,6 +23,7 @@ for itemset in miner.result().closed():
     assert_type(itemset.items, tuple[incmine.Item, ...])
 rules = incmine.mine([[1, 2]]).rules()
 assert_type(rules[0], incmine.Rule)
+assert_type(rules[rules.lifts.argmax()], incmine.Rule)
 assert_type(rules[:2], incmine.Rules)
 """
 MISTAKES = {
@@ -74,11 +75,17 @@ def completions(text):
         ("incmine.IncMine(min_s", ["min_support="]),
         ("incmine.read_transactions('x').", ["description"]),
         ("incmine.mine([]).rules().", ["top", "to_pandas"]),
+        ("incmine.mine([]).rules()[:2].", ["top", "to_pandas"]),
+        ("incmine.mine([]).rules()[0].", ["confidence", "lift"]),
         ("for rule in incmine.mine([]).rules(): rule.", ["confidence", "lift"]),
     ],
 )
 def test_jedi_completes(text, expected):
     assert completions(text) >= set(expected)
+
+
+def test_jedi_tells_a_rule_from_a_slice():
+    assert "top" not in completions("incmine.mine([]).rules()[0].")
 
 
 def test_every_public_name_can_be_imported():

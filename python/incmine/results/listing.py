@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from html import escape
-from typing import ClassVar, Generic, Self, SupportsIndex, TypeVar, overload
+from typing import Any, ClassVar, Generic, Self, SupportsIndex, TypeVar, overload
 
 import numpy as np
 
@@ -14,6 +14,7 @@ SHOWN_ROWS = 30  # by `print` and in a notebook
 _CHUNK = 50_000  # rows that are turned into text at a time; an untuned guess
 
 Entry = TypeVar("Entry")
+_Same = TypeVar("_Same")  # as `Self`, which Jedi takes for `Listing` and not for the subclass
 
 
 class Listing(ABC, Generic[Entry]):
@@ -40,12 +41,12 @@ class Listing(ABC, Generic[Entry]):
         return len(self.counts)
 
     @overload
-    def __getitem__(self, at: SupportsIndex) -> Entry: ...
+    def __getitem__(self, at: int | np.integer[Any]) -> Entry: ...
 
     @overload
-    def __getitem__(self, at: slice) -> Self: ...
+    def __getitem__(self: _Same, at: slice) -> _Same: ...
 
-    def __getitem__(self, at: SupportsIndex | slice) -> Entry | Self:
+    def __getitem__(self, at: SupportsIndex | slice) -> Any:
         if isinstance(at, slice):
             return self.take(np.arange(*at.indices(len(self))))
         try:
