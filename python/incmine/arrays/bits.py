@@ -22,6 +22,7 @@ from numba.extending import lower_builtin, type_callable
 from incmine.arrays.jit import Array
 
 LANES = 8
+NARROW_LANES = 16
 _WORD = ir.IntType(64)
 _VECTOR = ir.VectorType(_WORD, LANES)
 _CLAIMING = Lock()
@@ -83,9 +84,9 @@ def _store(builder: Any, array: Any, at: Any, vector: Any) -> None:
     builder.store(vector, _address(builder, array, at), align=8)
 
 
-def _spread(builder: Any, word: Any) -> Any:
-    first = builder.insert_element(_VECTOR(None), word, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+def _spread(builder: Any, word: Any, kind: ir.VectorType = _VECTOR) -> Any:
+    first = builder.insert_element(kind(None), word, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), kind.count)(None))
 
 
 def _popcounts(builder: Any, vector: Any) -> Any:
@@ -215,3 +216,52 @@ def clear_lanes(values: Array, at: int) -> None:
 @_compiles(clear_lanes, types.void)
 def _clear_lanes(builder: Any, values: Any, at: Any) -> None:
     _store(builder, values, at, _VECTOR(None))
+
+
+def lanes_below(values: Array, at: int, limit: int) -> np.int64:
+    """A word with bit i set where `values[at + i] < limit`, for `NARROW_LANES` of uint32.
+
+    Only values and limits below 2³¹ are compared rightly.
+    """
+    return np.sum(1 << np.flatnonzero(np.asarray(values)[at : at + NARROW_LANES] < limit))
+
+
+@_compiles(lanes_below, types.int64, (types.uint32,))
+def _lanes_below(builder: Any, values: Any, at: Any, limit: Any) -> Any:
+    narrow = ir.VectorType(ir.IntType(32), NARROW_LANES)
+    lanes = builder.load(builder.bitcast(builder.gep(values, [at]), narrow.as_pointer()), align=4)
+    limits = _spread(builder, builder.trunc(limit, narrow.element), narrow)
+    below = builder.icmp_signed("<", lanes, limits)
+    return builder.zext(builder.bitcast(below, ir.IntType(NARROW_LANES)), _WORD)
+
+
+def fold_lanes(sums: Array, masks: Array, to: int, at: int) -> None:
+    """In each lane, add `sums[at]` to `sums[to]`, and intersect `masks[to]` with `masks[at]`."""
+    _lanes(sums, to)[:] += _lanes(sums, at)
+    _lanes(masks, to)[:] &= _lanes(masks, at)
+
+
+@_compiles(fold_lanes, types.void)
+def _fold_lanes(builder: Any, sums: Any, masks: Any, to: Any, at: Any) -> None:
+    for array, combine in (sums, builder.add), (masks, builder.and_):
+        _store(builder, array, to, combine(_load(builder, array, to), _load(builder, array, at)))
+
+
+def fold_within(sums: Array, masks: Array, at: int) -> None:
+    """As `fold_lanes`, into each lane from all those whose number has the bits of its own."""
+    for bit in 1, 2, 4:
+        lower = np.flatnonzero(np.arange(LANES) & bit == 0)
+        _lanes(sums, at)[lower] += _lanes(sums, at)[lower + bit]
+        _lanes(masks, at)[lower] &= _lanes(masks, at)[lower + bit]
+
+
+@_compiles(fold_within, types.void)
+def _fold_within(builder: Any, sums: Any, masks: Any, at: Any) -> None:
+    for array, combine, neutral in (sums, builder.add, 0), (masks, builder.and_, -1):
+        vector = _load(builder, array, at)
+        for bit in 1, 2, 4:
+            picks = [LANES if lane & bit else lane + bit for lane in range(LANES)]
+            order = ir.VectorType(ir.IntType(32), LANES)(picks)
+            upper = builder.shuffle_vector(vector, _VECTOR([neutral] * LANES), order)
+            vector = combine(vector, upper)
+        _store(builder, array, at, vector)

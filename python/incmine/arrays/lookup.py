@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from incmine.arrays.jit import Array, inline, kernel, lean_kernel
-from incmine.arrays.rows import GOLDEN, Rows, falling_order, offsets_of
+from incmine.arrays.numbering import GOLDEN
+from incmine.arrays.rows import Rows, offsets_of
+from incmine.arrays.sorting import falling_order
 from incmine.base.limits import Budget, poll_cancel
 
 BURST_EFFORT = 5_000_000  # rows tested between looks at Ctrl-C; an untuned guess

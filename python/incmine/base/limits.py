@@ -4,12 +4,10 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
-from threading import Thread
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from incmine.base.errors import MemoryLimitError
 
-_T = TypeVar("_T")
 _poll: ContextVar[Callable[[], None] | None] = ContextVar("poll", default=None)
 
 
@@ -56,18 +54,3 @@ def wait_for(future: Future[Any]) -> None:
     """Wait until another thread has ended, and notice Ctrl-C and cancellation meanwhile."""
     while not wait([future], timeout=0.02).done:
         poll_cancel()
-
-
-def aside(job: Callable[[], _T]) -> _T:
-    """Run a long kernel that cannot pause on a thread that Ctrl-C can leave behind."""
-    future: Future[_T] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(job())
-        except Exception as error:
-            future.set_exception(error)
-
-    Thread(target=run, daemon=True).start()
-    wait_for(future)
-    return future.result()

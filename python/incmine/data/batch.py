@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from incmine.arrays.jit import Array
-from incmine.arrays.rows import number, offsets_of
+from incmine.arrays.numbering import number
+from incmine.arrays.rows import offsets_of
 from incmine.base.errors import InputError
 
 Item = int | str

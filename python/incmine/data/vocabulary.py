@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from incmine.arrays.jit import Array
-from incmine.arrays.rows import NO_ROWS, Rows, number
+from incmine.arrays.numbering import number
+from incmine.arrays.rows import NO_ROWS, Rows
 from incmine.data.batch import Batch, Item, item_order
 
 FIRST_NAMED = 2**62
@@ -48,28 +49,49 @@ class Vocabulary:
         return Rows(offsets, np.array(keys, np.int64).take(codes))
 
     def _key(self, label: Item) -> int:
-        if isinstance(label, int) and -(2**63) <= label < FIRST_NAMED:
-            return label
+        if _is_own_key(label):
+            return int(label)
         key, self._next_key = self._next_key, self._next_key + 1
         self.labels[key], self._keys[label] = label, key
         return key
 
-    def decode(self, itemsets: Rows) -> tuple[Rows, Array]:
-        """The rows in codes, and the label of each code in output order: integers, then texts."""
-        codes, keys = number(itemsets.items)
+    def labels_of(self, keys: Array) -> Array:
+        """The item of each key: an int64 array if all are their own keys, else one of objects."""
         if keys.max(initial=0) < FIRST_NAMED:
-            labels, order = keys, keys.argsort()
-        else:
-            items = [self.labels.get(key, key) for key in keys.tolist()]
-            sort_keys = list(map(item_order, items))
-            labels = np.array(items, object)
-            order = np.array(sorted(range(len(items)), key=sort_keys.__getitem__))
-        ranks = np.empty(len(order), np.int64)
-        ranks[order] = np.arange(len(order))
-        return Rows(itemsets.offsets, ranks.take(codes)), labels[order]
+            return keys
+        return np.array([self.labels.get(key, key) for key in keys.tolist()], object)
+
+    def decode(self, itemsets: Rows) -> tuple[Rows, Array]:
+        """The rows in codes, and the label of each code in output order."""
+        codes, keys = number(itemsets.items)
+        places, labels = in_output_order(self.labels_of(keys))
+        return Rows(itemsets.offsets, places.take(codes)), labels
 
     def sweep(self, in_use: Callable[[], Iterable[Array]], *, now: bool = False) -> None:
         """Forget the labels whose keys are not `in_use()`, whenever their number has doubled."""
         if self.labels and (now or len(self.labels) >= self._sweep_at):
             used = number(np.concatenate([NO_ROWS.items, *(number(k)[1] for k in in_use())]))[1]
             self._set({key: self.labels[key] for key in used[used >= FIRST_NAMED].tolist()})
+
+
+def in_output_order(labels: Array) -> tuple[Array, Array]:
+    """The place of each label in output order (integers, then texts), and the labels so ordered."""
+    if labels.dtype == np.int64:
+        order = labels.argsort()
+    else:
+        sort_keys = list(map(item_order, labels.tolist()))
+        order = np.array(sorted(range(len(labels)), key=sort_keys.__getitem__), np.int64)
+    places = np.empty(len(order), np.int64)
+    places[order] = np.arange(len(order))
+    return places, labels[order]
+
+
+def plain_labels(labels: Array) -> Array:
+    """Labels in output order, with the type that `labels_of` gives them."""
+    if labels.dtype == object and all(map(_is_own_key, [*labels[:1], *labels[-1:]])):
+        return labels.astype(np.int64)
+    return labels
+
+
+def _is_own_key(label: Item) -> bool:
+    return isinstance(label, int) and -(2**63) <= label < FIRST_NAMED

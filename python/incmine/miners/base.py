@@ -22,7 +22,7 @@ from incmine.data.vocabulary import Vocabulary
 from incmine.miners import MINERS
 from incmine.miners.timeline import Timeline
 from incmine.results.result import Result
-from incmine.search import Counted
+from incmine.search import Labelled
 from incmine.sources.inputs import batches
 
 MAX_LOOSE_TIMES = 4096  # timed transactions that `learn_one` gathers into a batch; an untuned guess
@@ -201,21 +201,19 @@ class Miner(ABC):
 
     def _result(
         self,
-        frequent: Counted,
+        frequent: Labelled,
         n_transactions: int,
         min_count: int,
         n_omitted: int = 0,
         **more: Any,
     ) -> Result:
-        """A result over the newest `n_transactions`, from closed itemsets in keys.
+        """A result over the newest `n_transactions`, from its closed itemsets.
 
         `n_omitted` of those taken are in no segment that it has seen. `more` are further fields.
         """
         stop = self._n_taken - n_omitted
-        rows, labels = self._vocabulary.decode(frequent.itemsets)
         return Result(
-            Counted(rows, frequent.counts),
-            labels,
+            *frequent,
             stop - n_transactions,
             stop,
             min_count,

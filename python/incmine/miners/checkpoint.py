@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from incmine.arrays.jit import Array
-from incmine.arrays.rows import GOLDEN, number
+from incmine.arrays.numbering import GOLDEN, number
 from incmine.base.errors import CheckpointError
 from incmine.base.files import remove_drafts
 from incmine.data.batch import Batch

@@ -1,6 +1,6 @@
 """The true closed itemsets of a sliding window, or of a whole data set."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta, tzinfo
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -8,31 +8,91 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from incmine.arrays.jit import Array
-from incmine.arrays.rows import Rows, concat, offsets_of
+from incmine.arrays.packed import Packed, Part, joined, unpacked
+from incmine.arrays.rows import Rows, offsets_of
 from incmine.base.errors import ParameterError
 from incmine.base.parameters import DEFAULT_MEMORY_LIMIT, MAX_COUNT, count_threshold, share, whole
 from incmine.base.snapshot import State
-from incmine.miners.segmented import SegmentMiner
+from incmine.miners.segmented import Reading, SegmentMiner
+from incmine.miners.timeline import LARGE_PART
 from incmine.results.result import Result
-from incmine.search import Counted, closed_itemsets
+from incmine.search import Labelled
+from incmine.search.sliding import Read, SlidingSearch, Span
+
+
+class Segment(NamedTuple):
+    parts: Sequence[Part]
+    n_rows: int
+    nbytes: int
+
+    @classmethod
+    def of(cls, parts: Sequence[Part]) -> "Segment":
+        return cls(parts, sum(part.n_rows for part in parts), sum(part.nbytes for part in parts))
 
 
 class Segments(NamedTuple):
-    """The transactions of a window, newest segment first."""
+    """The transactions of a window: `log[first:end]`, oldest segment first, and then `newest`.
 
-    segments: tuple[Rows, ...] = ()
-    sizes: tuple[int, ...] = ()
+    Successive windows share one log and only append to it, so that a slide costs the same however
+    many segments there are.
+    """
+
+    log: list[Segment]
+    first: int = 0
+    end: int = 0
+    newest: Segment | None = None
+    n_transactions: int = 0
     nbytes: int = 0
 
+    @property
+    def n_segments(self) -> int:
+        return self.end - self.first + (self.newest is not None)
+
+    def after(self, segment: Segment, window_size: int) -> "Segments":
+        log, first, end, newest, n_transactions, nbytes = self
+        if newest is None or window_size == 1:
+            return Segments([], 0, 0, segment, segment.n_rows, segment.nbytes)
+        if len(log) == end:  # else an earlier slide from this window has put it there
+            log.append(newest)
+        end += 1
+        if end - first == window_size:
+            n_transactions, nbytes = n_transactions - log[first].n_rows, nbytes - log[first].nbytes
+            first += 1
+        if 8 * first > end:
+            log, first, end = log[first:end], 0, end - first
+        n_transactions, nbytes = n_transactions + segment.n_rows, nbytes + segment.nbytes
+        return Segments(log, first, end, segment, n_transactions, nbytes)
+
+    def segments(self) -> Iterator[Segment]:
+        """Newest first."""
+        if self.newest is not None:
+            yield self.newest
+            yield from map(self.log.__getitem__, range(self.end - 1, self.first - 1, -1))
+
+    def last(self, n_rows: int) -> list[Part]:
+        """So many of the newest transactions, oldest first."""
+        parts: list[Part] = []
+        for segment in self.segments():
+            for part in reversed(segment.parts):
+                if not n_rows:
+                    return parts[::-1]
+                parts.append(part if part.n_rows <= n_rows else unpacked(part).tail(n_rows))
+                n_rows -= parts[-1].n_rows
+        return parts[::-1]
+
     def keys(self) -> Iterable[Array]:
-        return (segment.items for segment in self.segments)
+        return (unpacked(part).items for segment in self.segments() for part in segment.parts)
 
     def state(self) -> State:
-        return concat(self.segments)._asdict() | {"sizes": self.sizes}
+        rows = joined(part for segment in self.segments() for part in segment.parts)
+        return rows._asdict() | {"sizes": [segment.n_rows for segment in self.segments()]}
 
 
 class ExactMiner(SegmentMiner[Segments]):
-    """The true frequent closed itemsets of a sliding window, mined when a result is read.
+    """The true frequent closed itemsets of a sliding window.
+
+    Mining waits until a result is read. When results are read often, the search is kept between
+    them, and a slide costs what entered, what left and what is reported.
 
     Args:
         min_support: The share of the window that makes an itemset frequent; 0.1 by default.
@@ -69,7 +129,7 @@ class ExactMiner(SegmentMiner[Segments]):
         memory_limit: int | str = DEFAULT_MEMORY_LIMIT,
     ) -> None:
         super().__init__(
-            Segments(), segment_length, window_size, max_length, memory_limit, adaptive
+            Segments([]), segment_length, window_size, max_length, memory_limit, adaptive
         )
         self._set_time(segment_duration, timezone, allowed_lateness, drop_late)
         if min_support is not None and min_count is not None:
@@ -77,23 +137,36 @@ class ExactMiner(SegmentMiner[Segments]):
         self._support = share("min_support", 0.1 if min_support is None else min_support)
         self.min_count = None if min_count is None else whole("min_count", min_count)
         self.min_support = None if self.min_count else float(min_support or self._support)
+        self._search = SlidingSearch(self.max_length)
 
-    def _slide(self, window: Segments, segment: Rows) -> Segments:
-        keep = self.window_size - 1
-        nbytes = window.nbytes + segment.nbytes - sum(s.nbytes for s in window.segments[keep:])
-        sizes = (segment.n_rows, *window.sizes[:keep])
-        return Segments((segment, *window.segments[:keep]), sizes, nbytes)
+    @property
+    def nbytes(self) -> int:
+        return super().nbytes + self._search.nbytes
+
+    def _to_keep(self, rows: Rows) -> Part:
+        """Once the transactions fill a thirty-second of the memory limit, more are packed."""
+        held, n_kept = self._n_bytes_needed(), self._window.n_transactions + self._n_pending
+        start = self._n_taken - self.n_dropped - self._n_waiting - n_kept
+        self._search.trim(start, self.memory_limit - held)
+        is_large = rows.nbytes >= LARGE_PART and 32 * held > self.memory_limit
+        return Packed.of(rows) if is_large else rows
+
+    def _slide(self, window: Segments, segment: Sequence[Part]) -> Segments:
+        return window.after(Segment.of(segment), self.window_size)
 
     def _min_count(self, n_transactions: int) -> int:
         return self.min_count or count_threshold(self._support, n_transactions)
 
-    def _frequent(self, window: Segments, min_count: int) -> Counted:
-        return closed_itemsets(concat(window.segments), self.max_length, self._budget(min_count))
+    def _frequent(self, window: Segments, min_count: int, reading: Reading) -> Labelled:
+        span = Span(reading.stop - window.n_transactions, reading.stop, reading.settled)
+        about = window.n_segments, reading.is_slide, self._vocabulary, self._budget(min_count)
+        return self._search.closed(Read(span, window.last, *about))
 
     def _load_window(self, state: State) -> Segments:
-        rows, sizes = Rows(state["offsets"], state["items"]), tuple(state["sizes"])
-        segments = tuple(rows.take(np.arange(*span)) for span in pairwise(offsets_of(sizes)))
-        return Segments(segments, sizes, sum(segment.nbytes for segment in segments))
+        rows, window = Rows(state["offsets"], state["items"]), self._empty
+        for span in reversed(list(pairwise(offsets_of(state["sizes"])))):
+            window = self._slide(window, [rows.take(np.arange(*span))])
+        return window
 
 
 def mine(

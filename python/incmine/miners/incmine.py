@@ -1,6 +1,6 @@
 """IncMine (Cheng, Ke and Ng 2008), as chapter 4 of Quadrana's thesis describes it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import timedelta, tzinfo
 from fractions import Fraction
 from functools import lru_cache
@@ -9,17 +9,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from incmine.arrays.jit import Array
-from incmine.arrays.rows import NO_ROWS, Rows
+from incmine.arrays.packed import Part, joined
+from incmine.arrays.rows import Rows
 from incmine.base.errors import ParameterError
 from incmine.base.parameters import DEFAULT_MEMORY_LIMIT, MAX_COUNT, count_threshold, share
 from incmine.base.snapshot import State
 from incmine.data.batch import Batch, Item
 from incmine.miners.exact import ExactMiner
-from incmine.miners.segmented import SegmentMiner
+from incmine.miners.segmented import Reading, SegmentMiner
 from incmine.results.itemsets import many_objects
 from incmine.results.result import Result
 from incmine.results.stored import StoredSets, stored_sets
-from incmine.search import NOTHING, Counted, merge
+from incmine.search import NOTHING, Counted, Labelled, in_labels, merge
 
 
 class Table(NamedTuple):
@@ -32,6 +33,14 @@ class Table(NamedTuple):
     @property
     def nbytes(self) -> int:
         return self.semi_fcis.nbytes + self.vectors.nbytes
+
+    @property
+    def n_transactions(self) -> int:
+        return sum(self.sizes)
+
+    @property
+    def n_segments(self) -> int:
+        return len(self.sizes)
 
     def keys(self) -> Iterable[Array]:
         return (self.semi_fcis.itemsets.items,)
@@ -89,9 +98,8 @@ class IncMine(SegmentMiner[Table]):
         self.min_support, self.relaxation_rate = float(min_support), float(relaxation_rate)
         self._relaxed_support = float(self._support * self._rate)
 
-    @property
-    def nbytes(self) -> int:
-        return super().nbytes + self._before.nbytes
+    def _n_bytes_needed(self) -> int:
+        return super()._n_bytes_needed() + self._before.nbytes
 
     def semi_fcis(self) -> dict[frozenset[Item], tuple[int, ...]]:
         """Each semi-FCI with its w counts, newest first; in output order, by their sums."""
@@ -128,12 +136,13 @@ class IncMine(SegmentMiner[Table]):
         closed, counts = summary.stored
         keys = self._vocabulary.encode(Batch(*closed, summary.labels))
         table = self._merged(self._window, Counted(keys, counts), summary.n_transactions)
-        self._window, self._before, self._newest = table, table, NO_ROWS
+        self._window, self._before, self._newest = table, table, ()
         self._n_taken += summary.n_transactions
         self._vocabulary.sweep(self._keys_in_use)
 
-    def _slide(self, window: Table, segment: Rows) -> Table:
-        return self._merged(window, segment, segment.n_rows)
+    def _slide(self, window: Table, segment: Sequence[Part]) -> Table:
+        rows = joined(segment)
+        return self._merged(window, rows, rows.n_rows)
 
     def _merged(self, window: Table, segment: Rows | Counted, size: int) -> Table:
         sizes = (size, *window.sizes)[: self.window_size]
@@ -148,8 +157,8 @@ class IncMine(SegmentMiner[Table]):
     def _min_count(self, n_transactions: int) -> int:
         return count_threshold(self._support, n_transactions)
 
-    def _frequent(self, window: Table, min_count: int) -> Counted:
-        return window.semi_fcis.reaching(min_count)
+    def _frequent(self, window: Table, min_count: int, reading: Reading) -> Labelled:
+        return in_labels(window.semi_fcis.reaching(min_count), self._vocabulary)
 
     def _load_window(self, state: State) -> Table:
         itemsets, vectors = Rows(state["offsets"], state["items"]), state["vectors"]

@@ -1,14 +1,16 @@
 """Miners whose window slides by whole segments."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta, tzinfo
-from typing import Generic, Protocol, TypeVar
+from itertools import chain
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
 from incmine.arrays.jit import Array
-from incmine.arrays.rows import NO_ROWS, Rows, concat
+from incmine.arrays.packed import Part, joined, unpacked
+from incmine.arrays.rows import Rows
 from incmine.base.errors import InputError, ParameterError
 from incmine.base.limits import Budget, poll_cancel
 from incmine.base.parameters import whole
@@ -17,9 +19,9 @@ from incmine.change.drift import Detector, Sample
 from incmine.data.batch import Batch
 from incmine.data.clock import EARLIEST, LATEST, span_text
 from incmine.miners.base import Miner
-from incmine.miners.timeline import Timeline, gather
+from incmine.miners.timeline import Timeline, compacted, gather
 from incmine.results.result import Result
-from incmine.search import Counted
+from incmine.search import Labelled
 from incmine.sources.inputs import CHUNK
 
 DEFAULT_SEGMENT_LENGTH = 1000
@@ -30,8 +32,10 @@ class Window(Protocol):
     """What a miner keeps of its window. It is never changed: a slide makes a new one."""
 
     @property
-    def sizes(self) -> tuple[int, ...]:
-        """The number of transactions in each segment, newest first."""
+    def n_transactions(self) -> int: ...
+
+    @property
+    def n_segments(self) -> int: ...
 
     @property
     def nbytes(self) -> int: ...
@@ -42,6 +46,14 @@ class Window(Protocol):
 
 
 W = TypeVar("W", bound=Window)
+
+
+class Reading(NamedTuple):
+    """Where a window that is being read ends, in the numbering of a `Result`."""
+
+    stop: int
+    settled: int  # the transactions from here on belong to later periods, and wait for them
+    is_slide: bool  # whether the reader is one that looks at every slide
 
 
 class SegmentMiner(Miner, Generic[W]):
@@ -68,11 +80,11 @@ class SegmentMiner(Miner, Generic[W]):
         self.adaptive = bool(adaptive)
         self.n_drifts = 0
         self._window = self._before = self._empty = empty
-        self._newest = NO_ROWS
-        self._pending: list[Rows] = []
+        self._newest: Sequence[Part] = []
+        self._pending: list[Part] = []
         self._n_pending = 0
         self._detector = Detector()
-        self._mined: tuple[W, Counted] | None = None  # what the detector was last shown
+        self._mined: tuple[W, Labelled] | None = None  # what the detector was last shown
 
     def _set_time(
         self,
@@ -96,7 +108,7 @@ class SegmentMiner(Miner, Generic[W]):
         self.allowed_lateness = span_text(timeline.allowance)
 
     @abstractmethod
-    def _slide(self, window: W, segment: Rows) -> W:
+    def _slide(self, window: W, segment: Sequence[Part]) -> W:
         """The window after one more segment, of any size."""
 
     @abstractmethod
@@ -104,16 +116,24 @@ class SegmentMiner(Miner, Generic[W]):
         """The count that makes an itemset frequent in a window of this size."""
 
     @abstractmethod
-    def _frequent(self, window: W, min_count: int) -> Counted:
+    def _frequent(self, window: W, min_count: int, reading: Reading) -> Labelled:
         """The window's closed itemsets that reach `min_count`."""
 
     @abstractmethod
     def _load_window(self, state: State) -> W:
         """Undo `Window.state`."""
 
+    def _to_keep(self, rows: Rows) -> Part:
+        """The form in which newly taken transactions are held."""
+        return rows
+
     @property
     def nbytes(self) -> int:
-        segments = sum(rows.nbytes for rows in self._unmerged())
+        return self._n_bytes_needed()
+
+    def _n_bytes_needed(self) -> int:
+        """`nbytes`, without any cache that gives way when memory is short."""
+        segments = sum(part.nbytes for part in self._unmerged())
         return self._window.nbytes + segments + self._vocabulary.nbytes
 
     @property
@@ -137,20 +157,28 @@ class SegmentMiner(Miner, Generic[W]):
         return self._result_of(window, 0, with_tail=window is not self._window)
 
     def slide_result(self) -> Result:
-        return self._result_of(self._window, self._n_pending + self._n_waiting)
+        return self._result_of(self._window, self._n_pending + self._n_waiting, is_slide=True)
 
-    def _result_of(self, window: W, n_left_out: int, *, with_tail: bool = False) -> Result:
-        n_transactions, timeline = sum(window.sizes), self._timeline
-        min_count = self._min_count(n_transactions)
-        is_mined = self._mined and self._mined[0] is window
-        frequent = self._mined[1] if self._mined and is_mined else self._frequent(window, min_count)
+    def _result_of(
+        self, window: W, n_left_out: int, *, with_tail: bool = False, is_slide: bool = False
+    ) -> Result:
+        n_transactions, timeline = window.n_transactions, self._timeline
+        min_count, n_omitted = self._min_count(n_transactions), n_left_out + self.n_dropped
+        if self._mined and self._mined[0] is window:
+            frequent = self._mined[1]
+        else:
+            stop = self._n_taken - n_omitted
+            reading = Reading(stop, stop - self._n_waiting * with_tail, is_slide)
+            frequent = self._frequent(window, min_count, reading)
+        if self.adaptive and not with_tail:
+            self._mined = window, frequent
         return self._result(
             frequent,
             n_transactions,
             min_count,
-            n_left_out + self.n_dropped,
-            n_segments=len(window.sizes),
-            period=timeline and timeline.covered(len(self._window.sizes), with_tail=with_tail),
+            n_omitted,
+            n_segments=window.n_segments,
+            period=timeline and timeline.covered(self._window.n_segments, with_tail=with_tail),
             n_drifts=self.n_drifts if self.adaptive else None,
             relaxed_support=self._relaxed_support,
         )
@@ -159,9 +187,9 @@ class SegmentMiner(Miner, Generic[W]):
     def _n_waiting(self) -> int:
         return self._timeline.n_waiting if self._timeline else 0
 
-    def _unmerged(self) -> list[Rows]:
+    def _unmerged(self) -> list[Part]:
         """The newest segment and the tail."""
-        return [self._newest, *self._pending, *(self._timeline.parts() if self._timeline else ())]
+        return [*self._newest, *self._pending, *(self._timeline.parts() if self._timeline else ())]
 
     def _room(self) -> int:
         return self.segment_length - self._n_pending if self.segment_length else CHUNK
@@ -175,7 +203,7 @@ class SegmentMiner(Miner, Generic[W]):
         start = 0
         while start < len(batch) or not self._room():
             if self._room():  # else a slide has failed, and is tried again
-                part = batch.slice(start, start + self._room())
+                part = batch.slice(start, start + min(self._room(), CHUNK))
                 self._take(part)
                 start += len(part)
             if not self._room():
@@ -199,7 +227,7 @@ class SegmentMiner(Miner, Generic[W]):
                 start += n
             elif start < stop or not EARLIEST <= time < LATEST:
                 raise timeline.refusal(time, self._n_taken + 1)
-            elif self._n_pending or any(self._window.sizes):
+            elif self._n_pending or self._window.n_transactions:
                 self._end_segment()
                 yield
             else:  # more empty segments would change nothing
@@ -207,7 +235,7 @@ class SegmentMiner(Miner, Generic[W]):
 
     def _take(self, part: Batch) -> None:
         rows = self._vocabulary.encode(part)
-        in_window = sum(self._window.sizes) + self._n_pending + len(part)
+        in_window = self._window.n_transactions + self._n_pending + len(part)
         advice = "The transactions alone fill it: use a smaller window"
         self._budget(self._min_count(in_window))._replace(advice=advice).check(rows.nbytes)
         if self._timeline and part.times is not None:
@@ -215,13 +243,14 @@ class SegmentMiner(Miner, Generic[W]):
         self._n_pending += rows.n_rows
         self._n_taken += len(part)
         gather(self._pending, rows)
+        self._pending[-1] = self._to_keep(unpacked(self._pending[-1]))
 
-    def _set_pending(self, parts: list[Rows]) -> None:
+    def _set_pending(self, parts: list[Part]) -> None:
         self._pending, self._n_pending = parts, sum(rows.n_rows for rows in parts)
 
     def _end_segment(self) -> None:
         poll_cancel()
-        segment = concat(self._pending)
+        segment = compacted(self._pending)
         before, window = self._window, self._slide(self._window, segment)
         if self.adaptive:
             before, window = self._adapt(before, window, segment)
@@ -230,7 +259,7 @@ class SegmentMiner(Miner, Generic[W]):
         self._set_pending(timeline.open(timeline.period + 1) if timeline else [])
         self._vocabulary.sweep(self._keys_in_use)
 
-    def _adapt(self, before: W, window: W, segment: Rows) -> tuple[W, W]:
+    def _adapt(self, before: W, window: W, segment: Sequence[Part]) -> tuple[W, W]:
         """On drift, both windows without what came before `segment`. A failure changes nothing."""
         detector, is_drift = self._detector.after(self._show(window))
         if is_drift:
@@ -242,8 +271,7 @@ class SegmentMiner(Miner, Generic[W]):
         return before, window
 
     def _show(self, window: W) -> Result:
-        self._mined = window, self._frequent(window, self._min_count(sum(window.sizes)))
-        return self._result_of(window, self._n_waiting)
+        return self._result_of(window, self._n_waiting, is_slide=True)
 
     def _window_with_tail(self) -> W:
         self._take_loose()
@@ -251,21 +279,21 @@ class SegmentMiner(Miner, Generic[W]):
             self._end_segment()
         if not self._n_pending + self._n_waiting:
             return self._window
-        return self._slide(self._before, concat(self._unmerged()))
+        return self._slide(self._before, self._unmerged())
 
     def _budget(self, min_count: int) -> Budget:
-        return Budget(self.memory_limit, min_count, self.nbytes)
+        return Budget(self.memory_limit, min_count, self._n_bytes_needed())
 
     def _keys_in_use(self) -> Iterable[Array]:
-        segments = (rows.items for rows in self._unmerged())
-        return (*self._window.keys(), *self._before.keys(), *segments)
+        segments = (unpacked(part).items for part in self._unmerged())
+        return chain(self._window.keys(), self._before.keys(), segments)
 
     def _state(self) -> State:
         parts = {
             "window": self._window.state(),
             "before": self._before.state(),
-            "newest": self._newest._asdict(),
-            "pending": concat(self._pending)._asdict(),
+            "newest": joined(self._newest)._asdict(),
+            "pending": joined(self._pending)._asdict(),
             "time": self._timeline.state() if self._timeline else {},
             "drift": self._detector.state() | {"count": self.n_drifts},
         }
@@ -278,7 +306,7 @@ class SegmentMiner(Miner, Generic[W]):
 
         self._window = self._load_window(part("window"))
         self._before = self._load_window(part("before"))
-        self._newest = Rows(**part("newest"))
+        self._newest = [Rows(**part("newest"))]
         self._set_pending([Rows(**part("pending"))])
         self._detector, self.n_drifts = Detector.from_state(part("drift")), state["drift.count"]
         if self._timeline:

@@ -1,6 +1,6 @@
 """Where a time window stands: which period is open, and what waits for later ones."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, tzinfo
 from typing import Any
@@ -8,19 +8,32 @@ from typing import Any
 import numpy as np
 
 from incmine.arrays.jit import Array
-from incmine.arrays.rows import Rows, concat
+from incmine.arrays.packed import Part, joined
+from incmine.arrays.rows import Rows
 from incmine.base.errors import InputError
 from incmine.base.snapshot import State
 from incmine.data.batch import Batch
 from incmine.data.clock import EARLIEST, LATEST, Clock, TimeColumn, span, span_text, time_text
 from incmine.sources.inputs import CHUNK, batches
 
+LARGE_PART = 2**20  # bytes; copying one takes far longer than Python's work on it
 
-def gather(parts: list[Rows], rows: Rows) -> None:
+
+def gather(parts: list[Part], rows: Rows) -> None:
     """Append `rows`, so that many small parts become few."""
     parts.append(rows)
-    while len(parts) > 1 and parts[-2].nbytes <= parts[-1].nbytes < 2**20:
-        parts[-2:] = [concat(parts[-2:])]
+    while (
+        len(parts) > 1
+        and isinstance(parts[-2], Rows)
+        and parts[-2].nbytes <= parts[-1].nbytes < LARGE_PART
+    ):
+        parts[-2:] = [joined(parts[-2:])]
+
+
+def compacted(parts: list[Part]) -> Sequence[Part]:
+    """The parts of a finished segment: one, unless that would be large."""
+    is_small = len(parts) > 1 and sum(part.nbytes for part in parts) < LARGE_PART
+    return (joined(parts),) if is_small else tuple(parts)
 
 
 class Timeline:
@@ -37,14 +50,14 @@ class Timeline:
         self.drop_late = drop_late
         self.period = 0
         self.start = self.end = self.due = EARLIEST  # so the first transaction opens its period
-        self.waiting: dict[int, list[Rows]] = {}  # by period, for those after the open one
+        self.waiting: dict[int, list[Part]] = {}  # by period, for those after the open one
         self.n_waiting = self.n_dropped = 0
 
     @property
     def has_begun(self) -> bool:
         return self.due > EARLIEST
 
-    def open(self, period: int) -> list[Rows]:
+    def open(self, period: int) -> list[Part]:
         """Move on to a period, and hand over what has waited for it."""
         self.period = period
         self.start, self.end = self.clock.start(period), self.clock.start(period + 1)
@@ -103,7 +116,7 @@ class Timeline:
         gather(self.waiting.setdefault(period, []), rows)
         self.n_waiting += rows.n_rows
 
-    def parts(self) -> list[Rows]:
+    def parts(self) -> list[Part]:
         return [part for parts in self.waiting.values() for part in parts]
 
     def stamped(self, transactions: Any, times: Any) -> Iterator[Batch]:
@@ -120,7 +133,7 @@ class Timeline:
         sizes = [[period, sum(p.n_rows for p in parts)] for period, parts in self.waiting.items()]
         period = self.period if self.has_begun else None
         numbers = {"period": period, "sizes": sizes, "n_dropped": self.n_dropped}
-        return numbers | concat(self.parts())._asdict()
+        return numbers | joined(self.parts())._asdict()
 
     def restore(self, state: State) -> None:
         if state["period"] is not None:

@@ -7,7 +7,8 @@ from functools import cached_property
 from html import escape
 
 from incmine.arrays.jit import Array
-from incmine.arrays.rows import Rows, sort_rows
+from incmine.arrays.rows import Rows
+from incmine.arrays.sorting import sort_rows
 from incmine.base.limits import Budget
 from incmine.base.parameters import share
 from incmine.data.batch import Item, as_transaction
@@ -27,7 +28,7 @@ class Result:
     transactions by segment, and leaves out those that it has dropped.
     """
 
-    stored: Counted  # an itemset has the count of the first row that holds it
+    stored: Counted  # in output order; an itemset has the count of the first row that holds it
     labels: Array
     start: int
     stop: int
@@ -118,7 +119,9 @@ class Result:
 
     @cached_property
     def _closed(self) -> Itemsets:
-        return self._itemsets(*within_length(self.stored, self.max_length, self._budget))
+        if self.max_length and self.stored.itemsets.lengths().max(initial=0) > self.max_length:
+            return self._itemsets(*within_length(self.stored, self.max_length, self._budget))
+        return Itemsets(*self.stored, self.labels, self.n_transactions, self.is_exact)
 
     def _itemsets(self, rows: Rows, sources: Array) -> Itemsets:
         """Put rows in output order; each has the count of its source among the stored rows."""

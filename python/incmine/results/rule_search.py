@@ -15,7 +15,8 @@ from incmine.arrays.lookup import (
     in_bursts,
     position,
 )
-from incmine.arrays.rows import Rows, falling_order, side_by_side, sort_rows
+from incmine.arrays.rows import Rows, side_by_side
+from incmine.arrays.sorting import falling_order, sort_rows
 from incmine.base.errors import ParameterError
 from incmine.base.limits import Budget
 from incmine.data.batch import Item

@@ -4,16 +4,21 @@ With a `max_length`, a row may be longer than the limit. It then stands for its 
 limit: each of those has the count of the first row that holds it.
 """
 
+from collections.abc import Sequence
 from math import comb
 from typing import NamedTuple
 
 import numpy as np
 
 from incmine.arrays.jit import Array
-from incmine.arrays.rows import NO_ROWS, Rows, append_taken, concat, falling_order
+from incmine.arrays.numbering import number
+from incmine.arrays.packed import Part
+from incmine.arrays.rows import NO_ROWS, Coded, Rows, append_taken, concat
+from incmine.arrays.sorting import falling_order, sort_coded
 from incmine.base.limits import Budget
-from incmine.search.history import new_vectors, order_history
-from incmine.search.layout import ALL, FALLING, MAXIMAL, History
+from incmine.data.vocabulary import Vocabulary, in_output_order
+from incmine.search.history import history_of, new_vectors
+from incmine.search.layout import ALL, FALLING, MAXIMAL
 from incmine.search.run import Found, search
 
 
@@ -22,11 +27,6 @@ class Counted(NamedTuple):
 
     itemsets: Rows
     counts: Array
-
-    @classmethod
-    def ordered(cls, itemsets: Rows, counts: Array) -> "Counted":
-        order = falling_order(counts)
-        return cls(itemsets.take(order), counts[order])
 
     @property
     def nbytes(self) -> int:
@@ -40,10 +40,30 @@ class Counted(NamedTuple):
 NOTHING = Counted(NO_ROWS, NO_ROWS.items)
 
 
-def closed_itemsets(transactions: Rows, max_length: int | None, budget: Budget) -> Counted:
+class Labelled(NamedTuple):
+    """Itemsets in output order, as places in `labels`: the items that they hold, in that order."""
+
+    stored: Counted
+    labels: Array
+
+
+def labelled(itemsets: Coded, counts: Array, vocabulary: Vocabulary) -> Labelled:
+    """Every key of `itemsets` must be in one of them."""
+    places, labels = in_output_order(vocabulary.labels_of(itemsets.keys))
+    rows, counts, _ = sort_coded(itemsets._replace(keys=places), counts)
+    return Labelled(Counted(rows, counts), labels)
+
+
+def in_labels(stored: Counted, vocabulary: Vocabulary) -> Labelled:
+    """`labelled`, for rows of keys."""
+    return labelled(
+        Coded(stored.itemsets.offsets, *number(stored.itemsets.items)), stored.counts, vocabulary
+    )
+
+
+def closed_itemsets(transactions: Sequence[Part], max_length: int | None, budget: Budget) -> Found:
     """The closed itemsets whose count reaches `budget.min_count`."""
-    found = search(transactions, budget, min_rows=budget.min_count, max_length=max_length)
-    return Counted.ordered(found.itemsets, found.counts)
+    return search(transactions, budget, min_rows=budget.min_count, max_length=max_length)
 
 
 def merge(
@@ -63,13 +83,14 @@ def merge(
         new, counts, min_rows, most = *segment, 1, int(segment.counts.max(initial=0))
     else:
         new, counts, min_rows, most = segment, NO_ROWS.items, int(minsup[0]), segment.n_rows
-    history = History(*order_history(vectors, minsup, most), vectors, minsup)
+    history = history_of(vectors, minsup, most)
     rows = append_taken(new, table, history.sources)
+    budget = budget._replace(held=budget.held + rows.nbytes)
     found = search(
-        rows, budget, min_rows=min_rows, max_length=max_length, counts=counts, history=history
+        [rows], budget, min_rows=min_rows, max_length=max_length, counts=counts, history=history
     )
-    budget.check(2 * found.itemsets.nbytes + 4 * len(found.old) * len(minsup))
-    order, sums, vectors = new_vectors(history, found.counts, found.old)
+    budget.check(12 * len(found.itemsets.codes) + len(found.rows) * (48 + 4 * len(minsup)))
+    order, sums, vectors = new_vectors(history, found.counts, found.rows)
     return Counted(found.itemsets.take(order), sums), vectors
 
 
@@ -83,7 +104,7 @@ def subsets(
         at_least += comb(longest, length) * 8 * (length + 2)
         budget.check(at_least)
     found = _search_counted(closed, budget, ALL, min_length, max_length)
-    return found.itemsets, found.new
+    return found.itemsets.rows(), found.rows
 
 
 def within_length(closed: Counted, max_length: int | None, budget: Budget) -> tuple[Rows, Array]:
@@ -99,20 +120,21 @@ def within_length(closed: Counted, max_length: int | None, budget: Budget) -> tu
 
 def maximal_rows(closed: Counted, budget: Budget) -> Array:
     """The positions of the rows that no other row holds."""
-    return _search_counted(closed, budget, MAXIMAL, 1, None).new
+    return _search_counted(closed, budget, MAXIMAL, 1, None).rows
 
 
 def likely_generators(closed: Counted, max_length: int | None, budget: Budget) -> Counted:
     """Every itemset whose subsets all have larger counts, among some that are not so."""
     found = _search_counted(closed, budget, FALLING, 1, max_length)
-    return Counted.ordered(found.itemsets, found.counts)
+    order = falling_order(found.counts)
+    return Counted(found.itemsets.take(order), found.counts[order])
 
 
 def _search_counted(
     closed: Counted, budget: Budget, report: int, min_length: int, max_length: int | None
 ) -> Found:
     return search(
-        closed.itemsets,
+        [closed.itemsets],
         budget,
         report=report,
         min_length=min_length,

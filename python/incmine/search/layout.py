@@ -12,6 +12,13 @@ GATHERED = 2048  # how many items are gathered from listed rows at a time
 
 NEW, OLD = range(2)
 
+# A node with at most so many extensions and items can be set aside for `dense.py`.
+MASK_BITS, MAX_TASK_LENGTH = 63, 1000
+TABLE_BITS = 8
+HEADER = (
+    5  # of such a task: its length, bits and rows, the bits to branch on, and if it is the root
+)
+
 # Which itemsets a search reports. FALLING is those whose count falls with each item on the way
 # from the root, which include every minimal generator.
 CLOSED, MAXIMAL, ALL, FALLING = range(4)
@@ -47,28 +54,34 @@ class Problem(NamedTuple):
     owners: Array  # by item: the thread that searches the branch of the root on that item
 
 
-def _record(fields: str) -> np.dtype[np.void]:
+def record(fields: str) -> np.dtype[np.void]:
     return np.dtype([(name, np.int64) for name in fields.split()], align=True)
 
 
 # An item that can be added to a node. `n_rows` of the node's rows hold it, `n_old` of them old.
 # `new` and `old` are the first such row of each kind, numbered within its kind, or negative.
 # `place` is its column in a packed node, and otherwise its row list in the arena.
-EXTENSION = _record("item count n_rows n_old new old place")
+EXTENSION = record("item count n_rows n_old new old place")
 
 # A node on the path of the search. Its itemset is `itemset[:length]`, reached by adding `item`;
 # `extensions[first:end]` are its extensions, and `next` the one to branch on. It uses the arena
 # below `top`. A *listed* node (`stride` 0) has its rows at `rows`. A *packed* node has `n_words`
 # pairs (word number, word) at `words`, which pick rows from the list at `rows`; the bitsets of
-# the items at `columns` are in `matrix`, `stride` entries for each word number.
-NODE = _record(
-    "item length first next end top n_rows n_old rows stride matrix columns words n_words"
+# the items at `columns` are in `matrix`, `stride` entries for each word number. A listed node has
+# put the row lists of its children before `extensions[listed]` at `lists`.
+NODE = record(
+    "item length first next end top n_rows n_old rows listed lists "
+    "stride matrix columns words n_words"
 )
 
-# A reported itemset. Its items end at `end` in `found_items`.
-FOUND = _record("end count new old")
+# A reported itemset, whose items follow those of the one before in `found_items`. `row` is its
+# first old row in a search with a history, and otherwise its first new one.
+FOUND = np.dtype([("count", np.int64), ("length", np.int32), ("row", np.int32)], align=True)
 
-STATE = _record("thread depth n_found n_found_items effort")
+# `is_tight` says that the arena cannot grow, so that row lists are made a few at a time.
+STATE = record(
+    "thread is_tight depth n_found n_found_items effort tasks_end tasks_effort task dense_depth"
+)
 
 
 class Workspace(NamedTuple):
@@ -87,17 +100,21 @@ class Workspace(NamedTuple):
     # These grow on demand.
     extensions: Array
     arena: Array
+    tasks: Array
+    # These are handed over when they are full.
     found: Array
     found_items: Array
 
 
-# What the kernel returns: it is done, it has paused, or the named array is too short.
-DONE, PAUSED, EXTENSIONS_FULL, ARENA_FULL, FOUND_FULL, FOUND_ITEMS_FULL = range(6)
+# What a kernel returns: it is done, it has paused, it has set enough aside, or it lacks room.
+DONE, PAUSED, TASKS_READY, OUTPUT_FULL = range(4)
+EXTENSIONS_FULL, ARENA_FULL, TASKS_FULL, MASKS_FULL, WEIGHTS_FULL = range(4, 9)
 FULL_ARRAY = {
     EXTENSIONS_FULL: "extensions",
     ARENA_FULL: "arena",
-    FOUND_FULL: "found",
-    FOUND_ITEMS_FULL: "found_items",
+    TASKS_FULL: "tasks",
+    MASKS_FULL: "masks",
+    WEIGHTS_FULL: "weights",
 }
 
 
@@ -109,11 +126,17 @@ def _aligned_zeros(n_lines: int, width: int) -> Array:
     return zeros[start : start + n_lines * width].reshape(n_lines, width)
 
 
-def new_workspace(problem: Problem, longest: int, thread: int) -> Workspace:
+def new_output(n_found: int, longest: int) -> tuple[Array, Array]:
+    """`found` and `found_items`."""
+    return np.empty(n_found, FOUND), np.empty(8 * n_found + longest + 3, np.uint32)
+
+
+def new_workspace(
+    problem: Problem, longest: int, arena: int, thread: int, is_tight: bool
+) -> Workspace:
     n_rows, n_items = len(problem.offsets) - 1, len(problem.owners)
     state = np.zeros(1, STATE)
-    state["thread"] = thread
-    n_found = min(2 * n_rows, 2**18) + 256
+    state["thread"], state["is_tight"] = thread, is_tight
     scratch = _aligned_zeros(7, n_items + 1)
     itemset, position, tally, slot, seen = scratch[:5]
     return Workspace(
@@ -127,7 +150,7 @@ def new_workspace(problem: Problem, longest: int, thread: int) -> Workspace:
         scratch[5:],
         np.empty(GATHERED + longest + SLACK, np.int64),
         np.empty(4 * n_items + 64, EXTENSION),
-        np.empty(2 * n_rows + len(problem.items) + 1024, np.int64),
-        np.empty(n_found, FOUND),
-        np.empty(4 * n_found + longest, np.uint32),
+        np.empty(arena, np.int64),
+        np.empty(min(2 * n_rows, 2**15) + 256, np.int64),
+        *new_output(min(2 * n_rows, 2**15) + 256, longest),
     )

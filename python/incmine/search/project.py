@@ -2,18 +2,22 @@
 
 Lists cost what the rows hold, and suit sparse data; bitsets cost rows × items / 512, and suit
 dense data. Each node takes the cheaper, so a search packs its rows as they become dense and packs
-them again as they thin out.
+them again as they thin out. A dense node with few extensions is set aside for `dense.py`.
 """
 
+import os
 from typing import Any
 
 import numpy as np
 
 from incmine.arrays.bits import LANES, clear_lanes, highest_bit, lowest_bit, popcount
 from incmine.arrays.jit import inline
-from incmine.search.layout import Problem, Workspace
+from incmine.search.layout import CLOSED, HEADER, MASK_BITS, MAX_TASK_LENGTH, Problem, Workspace
 from incmine.search.tally import gather
 
+MIN_CHILDREN, MIN_DENSITY, MIN_ROWS, POWER = eval(os.environ.get("T", "5, 0.3, 64, 2"))
+# The forms of a node's rows. KEPT is the bitsets that it has from its parent.
+LISTED, PACKED, KEPT, MASKED = range(4)
 _FAR = 1 << 60  # added to a slot, so that the 0 of an item with no column is out of every range
 
 
@@ -79,31 +83,46 @@ def _is_lost(problem: Problem, work: Workspace, at: int, count: int) -> bool:
 
 
 @inline
-def project(problem: Problem, work: Workspace, node: Any, n_children: int, child_rows: int) -> bool:
-    """Get ready for children with `child_rows` rows in all. False if the arena is full."""
+def best_form(
+    problem: Problem, work: Workspace, node: Any, n_children: int, child_rows: int
+) -> int:
+    """The cheapest form for a node whose children have `child_rows` rows in all.
+
+    The constants were tuned on the benchmark's grids.
+    """
+    is_tight, density = work.state[0].is_tight, child_rows / (n_children * node.n_rows)
+    is_plain = problem.report == CLOSED and not len(problem.counts) + len(problem.history.minsup)
+    if (
+        is_plain
+        and not problem.is_limited
+        and not is_tight
+        and node.end - node.first <= MASK_BITS
+        and node.length <= MAX_TASK_LENGTH
+    ):
+        if (
+            n_children >= MIN_CHILDREN
+            and density >= MIN_DENSITY
+            and node.n_rows >= MIN_ROWS
+            and density**POWER * node.n_rows >= problem.min_rows
+        ):
+            return MASKED
     row_cost = 4 + len(problem.items) // (len(problem.offsets) - 1)
-    stride = (node.end - node.first + LANES - 1) // LANES * LANES
-    n_words = (node.n_rows + 63) // 64
+    stride, n_words = _stride(node), (node.n_rows + 63) // 64
     # The children's own children gain too; the denser the node, the more of them there are.
-    n_visits, density = float(n_children), child_rows / (n_children * node.n_rows)
+    n_visits = float(n_children)
     if node.n_old or density**2 * node.n_rows >= problem.min_rows:
         n_visits *= min(1 + density * n_children / 3, 12) ** 2
-    packed_cost = n_visits * _tally_cost(n_words, stride)
+    fits = not is_tight or 2 * (node.n_rows + n_words * stride) < len(work.arena) - node.top
     if node.stride:
-        kept_cost = n_visits * _tally_cost(node.n_words, node.stride)
-        if kept_cost <= packed_cost + node.n_rows * row_cost:
-            return True
-    elif child_rows * row_cost < n_children * _tally_cost(n_words, stride):
-        if node.top + child_rows > len(work.arena):
-            return False
-        _deliver(problem, work, node)
-        return True
-    if node.top + node.n_rows + (n_words + 2) * (stride + 2) + 64 > len(work.arena):
-        return False
-    if node.stride:
-        _unpack(work, node)
-    _pack(problem, work, node, n_words, stride)
-    return True
+        saved = n_visits * (_tally_cost(node.n_words, node.stride) - _tally_cost(n_words, stride))
+        return PACKED if fits and saved > node.n_rows * row_cost else KEPT
+    is_cheaper = child_rows * row_cost >= n_children * _tally_cost(n_words, stride)
+    return PACKED if fits and is_cheaper else LISTED
+
+
+@inline
+def _stride(node: Any) -> int:
+    return (node.end - node.first + LANES - 1) // LANES * LANES
 
 
 @inline
@@ -113,13 +132,20 @@ def _tally_cost(n_words: int, stride: int) -> int:
 
 
 @inline
-def _deliver(problem: Problem, work: Workspace, node: Any) -> None:
-    """Build the row list of each child: the inverted index of this node's rows."""
-    extensions = work.extensions[node.first : node.end]
-    for extension in extensions:
+def deliver(problem: Problem, work: Workspace, node: Any) -> None:
+    """Build the row lists of the next children: the inverted index of this node's rows.
+
+    In a tight arena they take half of what is free, and the other children wait for a new round.
+    """
+    end = (node.lists + len(work.arena)) // 2 if work.state[0].is_tight else len(work.arena)
+    node.top, node.listed = node.lists, node.next
+    for extension in work.extensions[node.next : node.end]:
         if extension.item > node.item:
+            if node.top + extension.n_rows > end and node.top > node.lists:
+                break
             extension.place = node.top
             node.top = work.slot[extension.item] = node.top + extension.n_rows
+        node.listed += 1
     stop, rows = node.n_rows, node.rows
     while stop:
         stop, size = gather(problem, work, node, 0, stop)
@@ -128,14 +154,16 @@ def _deliver(problem: Problem, work: Workspace, node: Any) -> None:
             at = work.slot[item] = max(work.slot[item] - 1, 0)  # 0 for an item that is no child
             work.arena[np.uint64(at)] = work.arena[np.uint64(rows + (entry >> 32))]
     work.arena[0] = -1
-    for extension in extensions:
+    for extension in work.extensions[node.next : node.listed]:
         work.slot[extension.item] = 0
 
 
 @inline
-def _unpack(work: Workspace, node: Any) -> None:
-    """List the rows of a packed node."""
+def unpack(work: Workspace, node: Any) -> bool:
+    """List the rows of a packed node. False if the arena is full."""
     arena, top = work.arena, node.top
+    if top + node.n_rows > len(arena):
+        return False
     for at in range(node.words, node.words + 2 * node.n_words, 2):
         base, word = node.rows + 64 * arena[at], arena[at + 1]
         while word:
@@ -143,12 +171,16 @@ def _unpack(work: Workspace, node: Any) -> None:
             top += 1
             word &= word - 1
     node.rows, node.top = node.top, top
+    return True
 
 
 @inline
-def _pack(problem: Problem, work: Workspace, node: Any, n_words: int, stride: int) -> None:
-    """Build a bitset over the node's rows for each extension."""
+def pack(problem: Problem, work: Workspace, node: Any) -> bool:
+    """Build a bitset over the node's listed rows for each extension. False if the arena is full."""
     arena, extensions = work.arena, work.extensions[node.first : node.end]
+    stride, n_words = _stride(node), (node.n_rows + 63) // 64
+    if node.top + (n_words + 2) * (stride + 2) + 64 > len(arena):
+        return False
     node.stride, node.columns = stride, node.top
     spare = node.top + stride
     node.matrix = spare + 64 - (np.int64(arena.ctypes.data) // 8 + spare) % -LANES
@@ -179,6 +211,39 @@ def _pack(problem: Problem, work: Workspace, node: Any, n_words: int, stride: in
     node.n_words, node.top = (top - node.words) // 2, top
     for extension in extensions:
         work.slot[extension.item] = 0
+    return True
+
+
+@inline
+def set_aside(problem: Problem, work: Workspace, node: Any, n_children: int) -> bool:
+    """Make a task of a node whose rows are listed. False if there is no room for it."""
+    state, extensions = work.state[0], work.extensions[node.first : node.end]
+    task, n_bits = work.tasks[state.tasks_end :], len(extensions)
+    size = HEADER + node.length + n_bits + node.n_rows
+    if size > len(task):
+        return False
+    task[0], task[1], task[2], task[4] = node.length, n_bits, node.n_rows, node.item < 0
+    task[3] = _low_bits(n_bits) ^ _low_bits(n_bits - n_children)
+    for i in range(node.length):
+        task[HEADER + i] = work.itemset[i]
+    items, masks = task[HEADER + node.length :], task[size - node.n_rows : size]
+    for extension in extensions:
+        bit = 0
+        for other in extensions:
+            bit += other.item < extension.item
+        items[bit], work.slot[extension.item] = extension.item, 1 << bit
+    for row in range(len(masks)):
+        masks[row] = 0
+    stop = node.n_rows
+    while stop:
+        stop, n_gathered = gather(problem, work, node, 0, stop)
+        for entry in work.gathered[:n_gathered]:
+            masks[np.uint64(entry >> 32)] |= work.slot[np.uint32(entry)]
+    for extension in extensions:
+        work.slot[extension.item] = 0
+    state.tasks_end += size
+    state.tasks_effort += node.n_rows * n_children**2
+    return True
 
 
 @inline

@@ -1,35 +1,42 @@
-"""Run a search: rank the items, share the walk among threads, and keep within the budget."""
+"""Run a search: share the walk among threads, and keep within the budget."""
 
-import os
 import sys
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from collections.abc import Sequence
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
-from incmine.arrays.jit import Array, kernel, lean_kernel
-from incmine.arrays.rows import NO_ROWS, Rows, distinct_rows, falling_order, number
+from incmine.arrays import threads
+from incmine.arrays.jit import Array
+from incmine.arrays.packed import Part
+from incmine.arrays.rows import NO_ROWS, Coded, resized
+from incmine.arrays.sorting import distinct_rows
 from incmine.base.limits import Budget, poll_cancel, wait_for
+from incmine.search.dense import new_scratch, search_dense
 from incmine.search.layout import (
     ALL,
     CLOSED,
     DONE,
+    FOUND,
     FULL_ARRAY,
+    OUTPUT_FULL,
     PAUSED,
-    SLACK,
+    TASKS_READY,
     History,
     Problem,
-    Workspace,
+    new_output,
     new_workspace,
 )
+from incmine.search.ranking import ranked
 from incmine.search.walk import walk
 
-N_THREADS = min(numba.config.NUMBA_NUM_THREADS, 8)  # type: ignore[attr-defined]
-SOLO_EFFORT = 500_000  # a shorter search is not worth waking a thread for
+# A unit of effort is about a nanosecond.
+SOLO_EFFORT = 300_000  # a few times what waking a thread costs
 BURST_EFFORT = 20_000_000  # between looks at Ctrl-C
-_OUTPUT_COPIES = 3  # found items are widened to 8 bytes, then sorted into a second array
+ITEM_EFFORT = 4  # to rank an item, or to count it and hand it down at the root
+
+# The copies that are made of a found itemset until it is sorted: bytes for it, and for an item.
+_ROW_BYTES, _ITEM_BYTES = 64, 12
 _NO_HISTORY = History(NO_ROWS.items, NO_ROWS.items, np.zeros((0, 0), np.int32), NO_ROWS.items)
 
 # glibc hands freed memory back to the system beyond twice the largest block that it has seen
@@ -38,16 +45,16 @@ np.empty(6 * 2**20, np.uint8)
 
 
 class Found(NamedTuple):
-    """Itemsets in no order, with their rows as `Problem` describes them."""
+    """Itemsets in no order, each with the fields of `FOUND`."""
 
-    itemsets: Rows
+    itemsets: Coded
+    rows: Array  # empty if the new rows are transactions and there is no history
     counts: Array
-    new: Array
-    old: Array
+    effort: int  # of the thread that did most
 
 
 def search(
-    rows: Rows,
+    parts: Sequence[Part],
     budget: Budget,
     *,
     report: int = CLOSED,
@@ -58,12 +65,11 @@ def search(
     history: History = _NO_HISTORY,
 ) -> Found:
     """Solve the `Problem` with these fields."""
-    n_new = rows.n_rows - len(history.needs)
-    budget = budget._replace(held=budget.held + rows.nbytes + 4 * len(rows.items))  # with ranks
-    budget.check(4 * len(rows.items))
-    offsets, ranks, items, longest = _rank(rows.offsets, *number(rows.items), n_new, min_rows)
-    if not len(items):
-        return Found(NO_ROWS, *[NO_ROWS.items] * 3)
+    n_new = sum(part.n_rows for part in parts) - len(history.needs)
+    offsets, ranks, keys, longest, n_read = ranked(parts, n_new, min_rows, budget)
+    if not len(keys):
+        nothing = Coded(NO_ROWS.offsets, ranks[:0].copy(), keys)
+        return Found(nothing, NO_ROWS.items, NO_ROWS.items, ITEM_EFFORT * n_read)
     is_limited = max_length is not None and max_length < longest
     problem = Problem(
         offsets,
@@ -76,112 +82,65 @@ def search(
         max_length if max_length and is_limited else sys.maxsize,
         is_limited,
         report,
-        np.zeros(len(items), np.int64),
+        np.zeros(len(keys), np.int64),
     )
-    found = _collect(_Team(problem, longest, budget).run(), items)
+    held = budget.held + offsets.nbytes + ranks.nbytes
+    workers = _Team(problem, longest, budget._replace(held=held)).run()
+    effort = ITEM_EFFORT * n_read + max(worker.effort for worker in workers)
+    found = _collect([part for worker in workers for part in worker.outputs], keys, problem, effort)
     if is_limited and report < ALL:
-        once = distinct_rows(found.itemsets, found.counts)
-        return Found(found.itemsets.take(once), *(column[once] for column in found[1:]))
+        return _distinct(found)
     return found
 
 
-@kernel
-def _rank(
-    offsets: Array, codes: Array, distinct: Array, n_new: int, min_rows: int
-) -> tuple[Array, Array, Array, int]:
-    """Rewrite numbered rows in ranks, the rarest item first, without repeats.
+def _collect(
+    outputs: list[tuple[Array, Array]], keys: Array, problem: Problem, effort: int
+) -> Found:
+    def column(name: str) -> Array:
+        return np.concatenate([records[name] for records, _ in outputs])
 
-    An item goes if it is in fewer than `min_rows` new rows and in no old one. Also gives the item
-    of each rank, and the length of the longest row. Overwrites `codes`.
-    """
-    spare = len(distinct)  # the code of a repeat
-    counts, last_row = np.zeros(spare + 1, np.int64), np.zeros(spare + 1, np.int64)
-    for row in range(1, n_new + 1):
-        for at in range(np.uint64(offsets[row - 1]), np.uint64(offsets[row])):
-            code = codes[at]
-            if last_row[code] == row:
-                codes[at] = spare
-            else:
-                last_row[code] = row
-                counts[code] += 1
-    for code in codes[offsets[n_new] :]:
-        counts[code] = max(counts[code] + 1, min_rows)
-
-    n_items = n_kept = 0
-    kept, kept_counts = np.empty(spare, np.int64), np.empty(spare, np.int64)
-    for code in range(spare):
-        kept[n_items], kept_counts[n_items] = code, counts[code]
-        n_items += counts[code] >= min_rows
-    items, ranks = np.empty(n_items, np.int64), np.zeros(spare + 1, np.int64)
-    for i, at in enumerate(falling_order(kept_counts[:n_items])):
-        n_kept += kept_counts[at]
-        ranks[kept[at]] = n_items - i  # the rank plus 1
-        items[n_items - i - 1] = distinct[kept[at]]
-
-    ranked, size = np.empty(min(n_kept, len(codes)) + SLACK, np.uint32), 0
-    for at, code in enumerate(codes):
-        ranked[np.uint64(size)] = ranks[code] - 1
-        size += ranks[code] > 0
-        codes[at] = size
-    ends, longest = np.zeros(len(offsets), np.int64), 0
-    for row in range(1, len(offsets)):
-        ends[row] = codes[offsets[row] - 1] if offsets[row] else 0
-        longest = max(longest, ends[row] - ends[row - 1])
-    return ends, ranked[:size], items, longest
+    offsets = np.concatenate([NO_ROWS.offsets, *(records["length"] for records, _ in outputs)])
+    codes = np.concatenate([codes for _, codes in outputs])
+    rows = NO_ROWS.items
+    if len(problem.counts) or len(problem.history.minsup):
+        rows = column("row").astype(np.int64)
+    return Found(Coded(offsets.cumsum(out=offsets), codes, keys), rows, column("count"), effort)
 
 
-def _collect(workspaces: list[Workspace], items: Array) -> Found:
-    sizes = [work.state.item()[2:4] for work in workspaces]
-    n_found, n_found_items = map(sum, zip(*sizes, strict=True))
-    itemsets = Rows(np.zeros(n_found + 1, np.int64), np.empty(n_found_items, np.int64))
-    columns, start = np.empty((3, n_found), np.int64), 0
-    for work, (n, _) in zip(workspaces, sizes, strict=True):
-        _append(work.found[:n], work.found_items, items, start, *itemsets, columns)
-        start += n
-    return Found(itemsets, *columns)
-
-
-@lean_kernel
-def _append(
-    found: Array, ranks: Array, items: Array, start: int, ends: Array, keys: Array, columns: Array
-) -> None:
-    first = ends[start]
-    for row in range(len(found)):
-        entry, at = found[row], np.uint64(start + row)
-        ends[at + np.uint64(1)] = first + entry.end
-        columns[0, at], columns[1, at], columns[2, at] = entry.count, entry.new, entry.old
-    for i in range(ends[start + len(found)] - first):
-        keys[np.uint64(first + i)] = items[ranks[i]]
-
-
-@cache
-def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(N_THREADS, thread_name_prefix="incmine")
-
-
-if sys.platform != "win32":
-    os.register_at_fork(after_in_child=_pool.cache_clear)
+def _distinct(found: Found) -> Found:
+    once = distinct_rows(found.itemsets, found.counts)
+    keys = found.itemsets.keys
+    offsets, codes = found.itemsets._replace(keys=np.arange(len(keys))).take(once)
+    rows = found.rows[once] if len(found.rows) else found.rows
+    itemsets = Coded(offsets, codes.astype(np.uint32), keys)
+    return Found(itemsets, rows, found.counts[once], found.effort)
 
 
 class _Team:
     """The calling thread and its helpers. Each claims branches of the root until none is left."""
 
-    expects_long = False  # as the last search was: the slides of a stream are much alike
-
     def __init__(self, problem: Problem, longest: int, budget: Budget) -> None:
         self.problem, self.longest, self.budget = problem, longest, budget
-        self.workspaces = {1: new_workspace(problem, longest, 1)}
         self.has_failed = False
+        # With room for all of the root's row lists, and to double that, they are made in one round.
+        n_rows, room = len(problem.offsets) - 1, (budget.limit - budget.held) // 8
+        self.arena = 2 * n_rows + len(problem.items) + 1024
+        self.is_tight = 3 * self.arena > room
+        self.n_threads = min(threads.N_THREADS, max(room // (3 * self.arena), 1))
+        if self.is_tight:
+            self.arena = min(self.arena, max(room * 3 // 4, 2 * n_rows + 1024))
+        self.workers: list[_Worker] = []
 
-    def run(self) -> list[Workspace]:
-        each = sum(array.nbytes for array in self.workspaces[1][:-2])  # the output is still empty
-        self.budget.check(each)
+    def run(self) -> list["_Worker"]:
+        self.budget.check(8 * self.arena)
+        first = _Worker(self, 1)
+        self.check(0)
         poll_cancel()
-        if _Team.expects_long or not self._burst(1, SOLO_EFFORT):
-            n_threads = min(N_THREADS, (self.budget.limit - self.budget.held) // (2 * each))
-            helpers = [_pool().submit(self._finish, n) for n in range(2, n_threads + 1)]
+        if ITEM_EFFORT * len(self.problem.items) > SOLO_EFFORT or not first.burst(SOLO_EFFORT):
+            numbers = range(2, self.n_threads + 1)
+            helpers = [threads.pool().submit(self._finish, None, number) for number in numbers]
             try:
-                self._finish(1)
+                self._finish(first, 1)
                 for helper in helpers:
                     if not helper.cancel():
                         wait_for(helper)
@@ -189,35 +148,85 @@ class _Team:
             except BaseException:
                 self.has_failed = True
                 raise
-        workspaces = list(self.workspaces.values())
-        _Team.expects_long = sum(work.state.item()[-1] for work in workspaces) > SOLO_EFFORT
-        return workspaces
+        workers, self.workers = self.workers, []  # or their arrays would wait for the collector
+        return workers
 
-    def _finish(self, thread: int) -> None:
+    def _finish(self, worker: "_Worker | None", number: int) -> None:
         try:
-            while not self.has_failed and not self._burst(thread, BURST_EFFORT):
+            worker = worker or _Worker(self, number)
+            while not self.has_failed and not worker.burst(BURST_EFFORT):
                 poll_cancel()
         except BaseException:
             self.has_failed = True
             raise
 
-    def _burst(self, thread: int, effort: int) -> bool:
-        """Walk for a while, and make room if the kernel asks. True when the thread is done."""
-        if thread not in self.workspaces:
-            self.workspaces[thread] = new_workspace(self.problem, self.longest, thread)
-        work = self.workspaces[thread]
-        status = walk(self.problem, work, effort)
-        if status not in (DONE, PAUSED):
-            full = getattr(work, FULL_ARRAY[status])
-            self.budget.check(self._nbytes() + 2 * full.nbytes)
-            grown = np.empty(2 * len(full), full.dtype)
-            grown.view(np.uint8)[: full.nbytes] = full.view(np.uint8)
-            self.workspaces[thread] = work._replace(**{FULL_ARRAY[status]: grown})
-        return status == DONE
+    def check(self, nbytes: int) -> None:
+        self.budget.check(nbytes + sum(worker.nbytes for worker in list(self.workers)))
 
-    def _nbytes(self) -> int:
-        return sum(
-            sum(array.nbytes for array in work)
-            + _OUTPUT_COPIES * (work.found.nbytes + 2 * work.found_items.nbytes) // 2
-            for work in list(self.workspaces.values())
+
+class _Worker:
+    """One thread's part in a search: the walk, and the dense nodes that the walk sets aside."""
+
+    def __init__(self, team: _Team, number: int) -> None:
+        self.team, self.problem = team, team.problem
+        self.work = new_workspace(self.problem, team.longest, team.arena, number, team.is_tight)
+        self.scratch = None
+        self.outputs: list[tuple[Array, Array]] = []
+        self.effort, self._output_bytes = 0, 0
+        self._has_tasks = self._has_walked = False
+        team.workers.append(self)
+
+    @property
+    def nbytes(self) -> int:
+        arrays = (*self.work[:-2], *(self.scratch or ()))
+        return sum(array.nbytes for array in arrays) + self._output_bytes
+
+    def burst(self, effort: int) -> bool:
+        """Search for about so long, and make room where a kernel asks. True when all is done."""
+        state = self.work.state[0]
+        until = int(state["effort"]) + effort
+        while self._has_tasks or not self._has_walked:
+            status = self._search_dense(until) if self._has_tasks else self._walk(until)
+            if status == PAUSED:
+                return False
+            if status == OUTPUT_FULL:
+                self._hand_over()
+                found, items = new_output(min(2 * len(self.work.found), 2**18), self.team.longest)
+                self.work = self.work._replace(found=found, found_items=items)
+            elif status in FULL_ARRAY:
+                self._grow(FULL_ARRAY[status])
+        self._hand_over()
+        self.effort = int(state["effort"])
+        return True
+
+    def _walk(self, until: int) -> int:
+        status = walk(self.problem, self.work, until)
+        self._has_walked = status == DONE
+        self._has_tasks = status in (DONE, TASKS_READY) and self.work.state[0]["tasks_end"] > 0
+        return status
+
+    def _search_dense(self, until: int) -> int:
+        work, problem = self.work, self.problem
+        if self.scratch is None:
+            self.scratch = new_scratch()
+        output = work.state, work.found, work.found_items
+        status = search_dense(
+            work.tasks, *output, self.scratch, problem.owners, problem.min_rows, until
         )
+        self._has_tasks = status != DONE
+        return status
+
+    def _hand_over(self) -> None:
+        state = self.work.state[0]
+        n_found, n_items = int(state["n_found"]), int(state["n_found_items"])
+        state["n_found"] = state["n_found_items"] = 0
+        self.outputs.append((self.work.found[:n_found], self.work.found_items[:n_items]))
+        self._output_bytes += (FOUND.itemsize + _ROW_BYTES) * n_found + (4 + _ITEM_BYTES) * n_items
+        self.team.check(0)
+
+    def _grow(self, name: str) -> None:
+        owner = "work" if name in self.work._fields else "scratch"
+        arrays = getattr(self, owner)
+        full = getattr(arrays, name)
+        self.team.check(2 * full.nbytes)
+        setattr(self, owner, arrays._replace(**{name: resized(full, 2 * len(full))}))

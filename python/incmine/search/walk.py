@@ -19,35 +19,52 @@ from incmine.search.layout import (
     DONE,
     EXTENSIONS_FULL,
     FALLING,
-    FOUND_FULL,
-    FOUND_ITEMS_FULL,
     MAXIMAL,
+    OUTPUT_FULL,
     PAUSED,
+    TASKS_FULL,
+    TASKS_READY,
     Problem,
     Workspace,
 )
-from incmine.search.project import drop_lost_rows, drop_new_rows, inherit, project
+from incmine.search.project import (
+    KEPT,
+    LISTED,
+    MASKED,
+    best_form,
+    deliver,
+    drop_lost_rows,
+    drop_new_rows,
+    inherit,
+    pack,
+    set_aside,
+    unpack,
+)
 from incmine.search.tally import tally_listed, tally_packed
 
-_NODE_EFFORT = 130  # a unit of effort is about a nanosecond
+_NODE_EFFORT = 130  # nanoseconds for a node, beside its rows, on the benchmark's sparse data
+_TASKS_EFFORT = 200_000  # worth a return to Python, and too little to keep work from other threads
 
 
 @lean_kernel
-def walk(problem: Problem, work: Workspace, effort: int) -> int:
-    """Search on for about `effort` steps. A visit that finds an array full is made again later."""
+def walk(problem: Problem, work: Workspace, until: int) -> int:
+    """Search until the effort reaches `until`. A visit that lacks room is made again later."""
     state = work.state[0]
     if work.nodes[0].end == 0:
         _start(problem, work)
-    effort += state.effort
     while state.depth >= 0:
-        if state.effort > effort:
+        if state.effort > until:
             return PAUSED
+        if state.tasks_effort > _TASKS_EFFORT:
+            return TASKS_READY
         parent = work.nodes[state.depth]
         while parent.next < parent.end and not _is_to_visit(problem, work, parent):
             parent.next += 1
         if parent.next == parent.end:
             state.depth -= 1
             continue
+        if parent.next >= parent.listed:
+            deliver(problem, work, parent)
         node = work.nodes[state.depth + 1]
         status = _visit(problem, work, parent, node)
         if status != DONE:
@@ -65,7 +82,7 @@ def _start(problem: Problem, work: Workspace) -> None:
     for at in range(n_rows + 1):
         work.arena[at] = at - 1
     parent, everything = work.nodes[0], work.extensions[0]
-    parent.item, parent.end, parent.top = -2, 1, n_rows + 1
+    parent.item, parent.end, parent.listed, parent.top = -2, 1, 1, n_rows + 1
     everything.item, everything.n_rows, everything.place = -1, n_rows, 1
     everything.n_old, everything.count = n_rows - problem.n_new, problem.n_new
     everything.new, everything.old = 0, 0 if everything.n_old else -1
@@ -87,6 +104,10 @@ def _visit(problem: Problem, work: Workspace, parent: Any, node: Any) -> int:
     state, step = work.state[0], work.extensions[np.uint64(parent.next)]
     if parent.end + len(problem.owners) >= len(work.extensions):
         return EXTENSIONS_FULL
+    if state.n_found == len(work.found) or state.n_found_items + len(work.nodes) > len(
+        work.found_items
+    ):
+        return OUTPUT_FULL
     if not inherit(work, parent, step, node):
         return ARENA_FULL
     # Counts only fall from here, so rows that give this node nothing give nothing below it.
@@ -115,12 +136,32 @@ def _visit(problem: Problem, work: Workspace, parent: Any, node: Any) -> int:
             n_children += extension.item > node.item
             child_rows += extension.n_rows * (extension.item > node.item)
         if n_children and node.length + n_children >= problem.min_length:
-            if not project(problem, work, node, n_children, child_rows):
-                return ARENA_FULL
-            node.next = node.first
+            status = _prepare(problem, work, node, n_children, child_rows)
+            if status != DONE:
+                return status
     is_mine = state.depth > 0 or state.thread == 1  # every thread visits the root
     if is_mine and node.length >= problem.min_length and _is_reported(problem, work, node, step):
-        return _report(work, node, step)
+        _report(work, node, step.count, step.old if len(problem.history.minsup) else step.new)
+    return DONE
+
+
+@inline
+def _prepare(problem: Problem, work: Workspace, node: Any, n_children: int, child_rows: int) -> int:
+    """Get ready for children with `child_rows` rows in all."""
+    form = best_form(problem, work, node, n_children, child_rows)
+    node.listed, node.lists = node.end, node.top
+    if form == LISTED:
+        node.listed = node.first
+        if node.top + (node.n_rows if work.state[0].is_tight else child_rows) > len(work.arena):
+            return ARENA_FULL
+    elif form != KEPT:
+        if node.stride and not unpack(work, node):
+            return ARENA_FULL
+        if form == MASKED:
+            return DONE if set_aside(problem, work, node, n_children) else TASKS_FULL
+        if not pack(problem, work, node):
+            return ARENA_FULL
+    node.next = node.first
     return DONE
 
 
@@ -190,17 +231,10 @@ def _is_reported(problem: Problem, work: Workspace, node: Any, step: Any) -> boo
 
 
 @inline
-def _report(work: Workspace, node: Any, step: Any) -> int:
+def _report(work: Workspace, node: Any, count: int, row: int) -> None:
     state = work.state[0]
-    if state.n_found == len(work.found):
-        return FOUND_FULL
-    if state.n_found_items + node.length > len(work.found_items):
-        return FOUND_ITEMS_FULL
     for i in range(node.length):
         work.found_items[np.uint64(state.n_found_items + i)] = work.itemset[i]
-    state.n_found_items += node.length
     found = work.found[np.uint64(state.n_found)]
-    found.end, found.count = state.n_found_items, step.count
-    found.old, found.new = step.old, step.new
-    state.n_found += 1
-    return DONE
+    found.length, found.count, found.row = node.length, count, row
+    state.n_found, state.n_found_items = state.n_found + 1, state.n_found_items + node.length

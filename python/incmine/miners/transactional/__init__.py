@@ -25,7 +25,7 @@ from incmine.miners.transactional.window import (
     newest,
 )
 from incmine.results.result import Result
-from incmine.search import Counted
+from incmine.search import Counted, in_labels
 
 BURST_EFFORT = 10_000_000  # between looks at Ctrl-C, in the units of `spend`; an untuned guess
 FIRST_ALLOWANCE = 2048  # see `_cut`; a round number above the 1,830 items and pairs of 60 items
@@ -106,7 +106,9 @@ class TransactionMiner(Miner):
         min_count = count_threshold(support, n_transactions)
         (offsets, ranks), counts = self._stored(min_count)
         itemsets = Rows(offsets, self._window.ranks["key"].take(ranks))
-        return self._result(Counted(itemsets, counts), n_transactions, min_count)
+        return self._result(
+            in_labels(Counted(itemsets, counts), self._vocabulary), n_transactions, min_count
+        )
 
     def _stored(self, min_count: int) -> Counted:
         return self._store.stored(min_count, self._budget())

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from incmine.arrays.jit import Array, inline
-from incmine.arrays.rows import Rows, falling_order, offsets_of
+from incmine.arrays.rows import Rows, offsets_of
+from incmine.arrays.sorting import falling_order
 from incmine.base.limits import Budget
 from incmine.miners.transactional.parts import FIRST_LENGTH, new_state, records
 from incmine.search import Counted

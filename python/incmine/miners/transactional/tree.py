@@ -5,7 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from incmine.arrays.jit import Array, inline, lean_kernel
-from incmine.arrays.rows import GOLDEN, Rows, falling_order, offsets_of
+from incmine.arrays.numbering import GOLDEN
+from incmine.arrays.rows import Rows, offsets_of
+from incmine.arrays.sorting import falling_order
 from incmine.base.limits import Budget
 from incmine.miners.transactional.parts import FIRST_LENGTH, new_state, records
 from incmine.miners.transactional.window import WindowLog, spend

@@ -14,7 +14,8 @@ import numpy as np
 
 from incmine.arrays.bits import popcount
 from incmine.arrays.jit import Array, inline
-from incmine.arrays.rows import Rows, number
+from incmine.arrays.numbering import number
+from incmine.arrays.rows import Rows
 from incmine.base.limits import Budget
 from incmine.base.parameters import count_threshold
 from incmine.miners.transactional.parts import FIRST_LENGTH, grown, new_state, records

@@ -9,7 +9,8 @@ import numpy as np
 import pyarrow as pa
 
 from incmine.arrays.jit import Array
-from incmine.arrays.rows import number, offsets_of
+from incmine.arrays.numbering import number
+from incmine.arrays.rows import offsets_of
 from incmine.base.errors import InputError
 from incmine.data.batch import Batch, Item
 from incmine.sources.readers import columns as cols

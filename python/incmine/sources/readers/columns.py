@@ -11,7 +11,8 @@ import numpy as np
 import pyarrow as pa
 
 from incmine.arrays.jit import Array
-from incmine.arrays.rows import number, offsets_of
+from incmine.arrays.numbering import number
+from incmine.arrays.rows import offsets_of
 from incmine.base.errors import InputError
 from incmine.data.batch import Batch, as_item, as_transaction, checked_batch
 from incmine.sources.readers.items import RowError, text_item

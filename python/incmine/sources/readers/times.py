@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from incmine.arrays.jit import Array
-from incmine.arrays.rows import number
+from incmine.arrays.numbering import number
 from incmine.base.errors import InputError
 from incmine.data.clock import DAY, EARLIEST, HOUR, LATEST, SECOND, Clock
 from incmine.sources.readers import columns as cols

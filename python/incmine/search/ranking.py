@@ -1,0 +1,110 @@
+"""Rewrite rows as a search reads them: in ranks, the rarest item first, without repeats."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from incmine.arrays.jit import Array, lean_kernel
+from incmine.arrays.numbering import Numbering
+from incmine.arrays.packed import Packed, Part, in_chunks
+from incmine.arrays.rows import resized
+from incmine.arrays.sorting import falling_order
+from incmine.base.limits import Budget, poll_cancel
+from incmine.search.layout import SLACK
+
+_CHUNK_BYTES = 2**19  # with its codes, a chunk fits a core's own cache
+_REPEAT = 2**32 - 1
+_COUNT, _LAST_ROW = range(2)
+
+
+class Ranked(NamedTuple):
+    offsets: Array
+    ranks: Array  # uint32; `SLACK` more can be read after the last
+    keys: Array  # the item of each rank
+    longest: int
+    n_read: int  # the items before any was left out
+
+
+def ranked(parts: Sequence[Part], n_new: int, min_rows: int, budget: Budget) -> Ranked:
+    """An item goes if it is in fewer than `min_rows` of the first `n_new` rows, and in no other."""
+    counter = _Counter(parts, n_new, min_rows)
+    is_large = any(isinstance(part, Packed) for part in parts)  # then the codes are made twice
+    chunks, n_read = [], 0
+    for offsets, codes in counter.chunks():
+        n_read += len(codes)
+        budget.check(counter.nbytes + (0 if is_large else 4 * n_read + 8 * counter.n_rows))
+        if not is_large:
+            chunks.append((offsets, codes))
+
+    counts = counter.tallies[: counter.numbering.n_codes, _COUNT]
+    kept = np.flatnonzero(counts >= min_rows)
+    counts = counts[kept]
+    kept = kept[falling_order(counts)[::-1]]
+    size = min(int(counts.sum()), n_read)
+    budget.check(counter.nbytes + 4 * size + 8 * counter.n_rows + (0 if is_large else 4 * n_read))
+    ranks = np.zeros(counter.numbering.n_codes + 1, np.uint32)  # plus 1; the last is a repeat's
+    ranks[kept] = np.arange(1, len(kept) + 1)
+    ends, items = np.zeros(counter.n_rows + 1, np.int64), np.empty(size + SLACK, np.uint32)
+    row = longest = 0
+    for offsets, codes in counter.chunks() if is_large and size else chunks:
+        longest = max(longest, _rewrite(offsets, codes, ranks, ends[row:], items))
+        row += len(offsets) - 1
+    return Ranked(ends, items[: ends[-1]], counter.numbering.keys[kept], longest, n_read)
+
+
+class _Counter:
+    def __init__(self, parts: Sequence[Part], n_new: int, min_rows: int) -> None:
+        self.parts, self.n_new, self.min_rows = parts, n_new, min_rows
+        self.numbering = Numbering(sum(part.nbytes for part in parts[:64]) // 8)
+        self.tallies = np.zeros((0, 2), np.int64)
+        self.n_rows = 0
+
+    @property
+    def nbytes(self) -> int:
+        return 2 * (self.numbering.nbytes + self.tallies.nbytes)  # growing holds two copies
+
+    def chunks(self) -> Iterator[tuple[Array, Array]]:
+        """Count the items from nothing, and give the rows as offsets and codes."""
+        self.n_rows = self.tallies[:] = 0
+        for offsets, items in in_chunks(self.parts, _CHUNK_BYTES):
+            poll_cancel()
+            codes, known = self.numbering.codes(items), len(self.tallies)
+            if self.numbering.n_codes > known:
+                self.tallies = resized(self.tallies, max(self.numbering.n_codes, known * 3 // 2))
+            _count(offsets, codes, self.n_rows, self.n_new, self.min_rows, self.tallies)
+            self.n_rows += len(offsets) - 1
+            yield offsets, codes
+
+
+@lean_kernel
+def _count(
+    offsets: Array, codes: Array, n_before: int, n_new: int, min_rows: int, tallies: Array
+) -> None:
+    """Count the new rows of each item, and mark its repeats. An item of an old row is kept."""
+    n_new = min(max(n_new - n_before, 0), len(offsets) - 1)
+    for row in range(1, n_new + 1):
+        for at in range(np.uint64(offsets[row - 1]), np.uint64(offsets[row])):
+            code = codes[at]
+            if tallies[code, _LAST_ROW] == n_before + row:
+                codes[at] = _REPEAT
+            else:
+                tallies[code, _LAST_ROW] = n_before + row
+                tallies[code, _COUNT] += 1
+    for code in codes[offsets[n_new] :]:
+        tallies[code, _COUNT] = max(tallies[code, _COUNT] + 1, min_rows)
+
+
+@lean_kernel
+def _rewrite(offsets: Array, codes: Array, ranks: Array, ends: Array, items: Array) -> int:
+    """Append the rows after `ends[0]`, and give the length of the longest. Overwrites `codes`."""
+    size = longest = 0
+    for at, code in enumerate(codes):
+        rank = ranks[np.uint64(min(code, len(ranks) - 1))]
+        items[np.uint64(ends[0] + size)] = rank - 1
+        size += rank > 0
+        codes[np.uint64(at)] = size
+    for row in range(1, len(offsets)):
+        ends[row] = ends[0] + (codes[np.uint64(offsets[row] - 1)] if offsets[row] else 0)
+        longest = max(longest, ends[row] - ends[row - 1])
+    return longest
