@@ -1,4 +1,4 @@
-"""The speed grid: each miner beside pyfim re-mining the window at every slide.
+"""The grids of short and long windows: each miner beside pyfim mining the window at every slide.
 
 The job is to have the window's closed frequent itemsets ready after every slide. A rate is in
 transactions a second of wall time, once the first window is full, with compilation left out.
@@ -28,7 +28,9 @@ import incmine
 
 ROUNDS = 5
 _PLACES = random.Random(0)
-SECONDS_A_ROUND = 0.4  # at least: our miners always cover the whole stream
+SECONDS_A_ROUND = 0.4  # at least: our miners always cover all their slides
+MAX_SLIDES = 300
+PEERS = fim.eclat, partial(fim.eclat, algo="o"), fim.fpgrowth
 
 
 class Row(NamedTuple):
@@ -60,8 +62,22 @@ GRID = (
     Row("dense 1", "mushroom", 0.3, 500, 4),
     Row("dense 2", "mushroom", 0.2, 500, 4),
     Row("dense 3", "chess", 0.9, 250, 4),
-    Row("long", "retail", 0.01, 1000, 50),
 )
+LONG_GRID = (
+    Row("long 1", "retail", 0.01, 1000, 50),
+    Row("long 2", "retail", 0.001, 1000, 50),
+    Row("long 3", "retail", 0.002, 100, 500),
+    Row("long 4", "retail", 0.01, 10, 1000),
+    Row("long 5", "T10I4D100K", 0.001, 1000, 80),
+    Row("long 6", "bms2", 0.002, 500, 100),
+    Row("long 7", "T40-quest", 0.02, 500, 100),
+    Row("long 8", "generated", 0.002, 10_000, 100),
+    Row("long 9", "generated", 0.002, 1000, 1000),
+    Row("long dense 1", "mushroom", 0.05, 100, 50),
+    Row("long dense 2", "connect-first10k", 0.8, 100, 80),
+)
+# Two windows of one segment length, to see whether a slide's cost grows with the window.
+GROWTH = Row("growth", "generated", 0.002, 1000, 100), Row("growth", "generated", 0.002, 1000, 1000)
 
 
 class Speed(NamedTuple):
@@ -72,6 +88,8 @@ class Speed(NamedTuple):
 @cache
 def load(data: str, folder: Path | None) -> list[list[int]]:
     """A data set of the grid from `folder` or, without one, generated data of its kind."""
+    if data == "generated":
+        return _lists(incmine.generate(1_300_000, n_patterns=2000))
     if folder is None:
         return _generated(data)
     if data == "T40-quest":
@@ -83,8 +101,9 @@ def load(data: str, folder: Path | None) -> list[list[int]]:
 
 def _generated(data: str) -> list[list[int]]:
     rng = np.random.default_rng(1)
-    if data in ("mushroom", "chess"):  # a categorical table, drawn from a few kinds of row
-        n, width, noise = (8000, 20, 0.1) if data == "mushroom" else (3000, 16, 0.15)
+    tables = {"mushroom": (8000, 20, 0.1), "chess": (3000, 16, 0.15), "connect": (10_000, 18, 0.06)}
+    if table := tables.get(data.partition("-")[0]):  # categorical, drawn from a few kinds of row
+        n, width, noise = table
         kinds = rng.integers(0, 3, (4, width)) * (data == "mushroom")
         values = kinds[rng.integers(0, len(kinds), n)]
         values = np.where(
@@ -95,8 +114,12 @@ def _generated(data: str) -> list[list[int]]:
         lengths = rng.geometric(0.1 if data == "retail" else 0.22, 80_000)
         items = (16_000 ** rng.random(lengths.sum())).astype(int)
         return [sorted(set(part.tolist())) for part in np.split(items, lengths.cumsum()[:-1])]
-    length, pattern = (40, 10) if data == "T40-quest" else (10, 4)
-    stream = incmine.generate(60_000, mean_length=length, n_patterns=2000, pattern_length=pattern)
+    length, pattern = (40, 10) if data.startswith("T40") else (10, 4)
+    n = 10_000 if data.endswith("first10k") else 100_000
+    return _lists(incmine.generate(n, mean_length=length, n_patterns=2000, pattern_length=pattern))
+
+
+def _lists(stream: Iterable[incmine.Batch]) -> list[list[int]]:
     return [basket for batch in stream for basket in batch.to_lists()]
 
 
@@ -109,7 +132,7 @@ def timed(job: Callable[[], int]) -> Speed:
 
 
 def pyfim_speed(row: Row, baskets: Sequence[Sequence[Any]]) -> Speed:
-    """The baseline: the faster of Eclat and FP-growth, over a run of consecutive slides.
+    """The baseline: the fastest of `PEERS`, over a run of consecutive slides.
 
     Each call begins somewhere else in the stream.
     """
@@ -126,13 +149,20 @@ def pyfim_speed(row: Row, baskets: Sequence[Sequence[Any]]) -> Speed:
                 break
         return n_slides * row.segment_length
 
-    return max(timed(partial(remine, algorithm)) for algorithm in (fim.eclat, fim.fpgrowth))
+    return max(timed(partial(remine, algorithm)) for algorithm in PEERS)
 
 
-def miner_speed(miner: Any, row: Row, stream: Any) -> Speed:
-    """`stream` is an Arrow array or a list of baskets."""
+def miner_speed(miner: Any, row: Row, stream: Any, *, is_cold: bool = False) -> Speed:
+    """`stream` is an Arrow array or a list of baskets.
+
+    The first window is read before the clock starts, as it is by one who reads every slide. With
+    `is_cold` it is not, and the time includes `ExactMiner`'s first search.
+    """
     miner.learn_many(stream[: row.window_length])
-    rest = stream[row.window_length : len(stream) // row.segment_length * row.segment_length]
+    n_slides = min(len(stream) // row.segment_length - row.window_size, MAX_SLIDES)
+    rest = stream[row.window_length : row.window_length + n_slides * row.segment_length]
+    if not is_cold:
+        miner.slide_result()
 
     def job() -> int:
         for result in miner.slides(rest):
@@ -165,12 +195,12 @@ def peak_mib(job: Callable[[], Any]) -> float:
     return peak / 2**20
 
 
-def arguments(description: str | None) -> argparse.Namespace:
+def arguments(description: str | None, rows: Sequence[Any] = GRID) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--data", type=Path, help="the folder of the public data sets")
-    parser.add_argument("--rows", nargs="+", choices=[row.name for row in GRID])
+    parser.add_argument("--rows", nargs="+", choices=[row.name for row in rows])
     options = parser.parse_args()
-    options.rows = [row for row in GRID if not options.rows or row.name in options.rows]
+    options.rows = [row for row in rows if not options.rows or row.name in options.rows]
     print("Data:", "the public data sets" if options.data else "generated, in the sets' likeness")
     return options
 
@@ -191,13 +221,17 @@ def print_mean(what: str, ratios: Iterable[float]) -> None:
         print(f"{what}: geometric mean {mean:.3g}×, lowest {min(ratios):.3g}×")
 
 
-def _sliding(rows: list[Row], folder: Path | None) -> None:
+def as_arrow(baskets: list[list[int]]) -> pa.Array:
+    return pa.array(baskets, pa.list_(pa.int32()))
+
+
+def _short_windows(rows: list[Row], folder: Path | None) -> None:
     each = ("ratio", "CPU/wall", "peak MiB")
     print_head("Row", "Data, σ", "pyfim", "IncMine", *each, "ExactMiner", *each)
     ratios = {}
     for row in rows:
         baskets = load(row.data, folder)
-        stream = pa.array(baskets, pa.list_(pa.int32()))
+        stream = as_arrow(baskets)
         jobs = [
             lambda make=make, row=row, stream=stream: miner_speed(make(), row, stream)
             for make in (row.incmine, row.exact)
@@ -212,45 +246,63 @@ def _sliding(rows: list[Row], folder: Path | None) -> None:
         ]
         print_row(row.name, f"{row.data}, {row.support}", f"{base.rate:,.0f}", *cells[0], *cells[1])
     print()
-    print_mean("IncMine, sparse rows", (ratios[n][0] for n in ratios if n.startswith("sparse")))
-    print_mean("ExactMiner, sparse and dense rows", (ratios[n][1] for n in ratios if n != "long"))
+    for at, miner in enumerate(("IncMine", "ExactMiner")):
+        print_mean(f"{miner}, sparse rows", (ratios[n][at] for n in ratios if "sparse" in n))
 
 
-def _whole_files(rows: list[Row], folder: Path | None) -> None:
-    print_head("Whole file, σ", "pyfim", "incmine.mine", "ratio", "CPU/wall", "peak MiB")
-    ratios = []
-    for data, support in dict.fromkeys((row.data, row.support) for row in rows):
-        baskets = load(data, folder)
-        stream = pa.array(baskets, pa.list_(pa.int32()))
-        least = math.ceil(round(support * len(baskets), 6))
-        peer = partial(_once, len(baskets), target="c", supp=-least)
-
-        def ours(stream: Any = stream, support: float = support) -> int:
-            incmine.mine(stream, support).closed()
-            return len(stream)
-
-        peak = peak_mib(ours)
-        *peers, speed = medians(
-            [partial(timed, partial(peer, f, baskets)) for f in (fim.eclat, fim.fpgrowth)]
-            + [partial(timed, ours)]
+def _long_windows(rows: list[Row], folder: Path | None) -> None:
+    head = "Row", "Data, σ", "Segments × length", "pyfim, ms", "ExactMiner, ms", "ratio"
+    print_head(*head, "with the first search", "CPU/wall", "peak MiB")
+    ratios = {}
+    for row in rows:
+        baskets = load(row.data, folder)
+        job = partial(_exact_speed, row, as_arrow(baskets))
+        peak = [peak_mib(job), peak_mib(job)][1]
+        ours = partial(repeated, job), partial(repeated, partial(job, is_cold=True))
+        base, speed, cold = medians([partial(pyfim_speed, row, baskets), *ours])
+        ratios[row.name] = speed.rate / base.rate, cold.rate / base.rate
+        print_row(
+            row.name,
+            f"{row.data}, {row.support}",
+            f"{row.window_size:,} × {row.segment_length:,}",
+            *(_milliseconds(row, each) for each in (base, speed)),
+            *(f"{ratio:,.{ratio < 10:d}f}×" for ratio in ratios[row.name]),
+            f"{speed.cores:.1f}",
+            f"{peak:.0f}",
         )
-        base = max(peers).rate
-        ratios.append(speed.rate / base)
-        rates = f"{base:,.0f}", f"{speed.rate:,.0f}", f"{ratios[-1]:.3g}×"
-        print_row(f"{data}, {support}", *rates, f"{speed.cores:.1f}", f"{peak:.0f}")
     print()
-    print_mean("incmine.mine", ratios)
+    sparse = [pair for name, pair in ratios.items() if "dense" not in name]
+    print_mean("ExactMiner, long sparse rows", (steady for steady, _ in sparse))
+    print_mean("The same, with the first search", (cold for _, cold in sparse))
 
 
-def _once(n_transactions: int, function: Any, *args: Any, **kwargs: Any) -> int:
-    function(*args, **kwargs)
-    return n_transactions
+def _growth() -> None:
+    print_head("Segments × length", "Closed itemsets", "A slide, ms")
+    stream = as_arrow(load("generated", None))
+    speeds = medians([partial(_exact_speed, row, stream) for row in GROWTH])
+    for row, speed in zip(GROWTH, speeds, strict=True):
+        n_closed = len(incmine.mine(stream[: row.window_length], row.support).closed())
+        shape = f"{row.window_size:,} × {row.segment_length:,}"
+        print_row(shape, f"{n_closed:,}", _milliseconds(row, speed))
+
+
+def _exact_speed(row: Row, stream: Any, *, is_cold: bool = False) -> Speed:
+    return miner_speed(row.exact(), row, stream, is_cold=is_cold)
+
+
+def _milliseconds(row: Row, speed: Speed) -> str:
+    milliseconds = 1000 * row.segment_length / speed.rate
+    return f"{milliseconds:,.0f}" if milliseconds >= 100 else f"{milliseconds:.3g}"
 
 
 def main() -> None:
-    options = arguments(__doc__)
-    _sliding(options.rows, options.data)
-    _whole_files(options.rows, options.data)
+    options = arguments(__doc__, (*GRID, *LONG_GRID))
+    if rows := [row for row in options.rows if row in GRID]:
+        _short_windows(rows, options.data)
+    if rows := [row for row in options.rows if row in LONG_GRID]:
+        _long_windows(rows, options.data)
+    if len(rows) == len(LONG_GRID):
+        _growth()
 
 
 if __name__ == "__main__":

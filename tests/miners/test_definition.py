@@ -7,6 +7,7 @@ import pytest
 import incmine
 import naive
 from helpers import random_baskets, random_items
+from incmine.arrays import threads
 from incmine.search import run
 
 
@@ -100,7 +101,7 @@ def test_small_streams(check, n_streams, seeds):
 @pytest.mark.parametrize("check", [check_incmine, check_exact])
 @pytest.mark.parametrize("n_threads", [1, 3])
 def test_bitsets_of_many_words_with_pauses_and_threads(check, n_threads, monkeypatch, seeds):
-    monkeypatch.setattr(run, "N_THREADS", n_threads)
+    monkeypatch.setattr(threads, "N_THREADS", n_threads)
     monkeypatch.setattr(run, "SOLO_EFFORT", 0)
     monkeypatch.setattr(run, "BURST_EFFORT", 300)
     for seed in seeds(12):

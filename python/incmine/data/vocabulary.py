@@ -61,12 +61,6 @@ class Vocabulary:
             return keys
         return np.array([self.labels.get(key, key) for key in keys.tolist()], object)
 
-    def decode(self, itemsets: Rows) -> tuple[Rows, Array]:
-        """The rows in codes, and the label of each code in output order."""
-        codes, keys = number(itemsets.items)
-        places, labels = in_output_order(self.labels_of(keys))
-        return Rows(itemsets.offsets, places.take(codes)), labels
-
     def sweep(self, in_use: Callable[[], Iterable[Array]], *, now: bool = False) -> None:
         """Forget the labels whose keys are not `in_use()`, whenever their number has doubled."""
         if self.labels and (now or len(self.labels) >= self._sweep_at):

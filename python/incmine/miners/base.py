@@ -213,7 +213,8 @@ class Miner(ABC):
         """
         stop = self._n_taken - n_omitted
         return Result(
-            *frequent,
+            frequent.stored,
+            frequent.labels,
             stop - n_transactions,
             stop,
             min_count,

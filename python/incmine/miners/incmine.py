@@ -111,8 +111,11 @@ class IncMine(SegmentMiner[Table]):
         """The semi-FCIs in arrays. Under `max_length`, a long set may stand for very many."""
         table = self._window_with_tail()
         min_count = int(self._minsup(table.sizes or (0,))[0])
-        stored = self._result(table.semi_fcis, sum(table.sizes), min_count)
-        return stored_sets(stored, table.vectors, self.window_size, may_abridge=may_abridge)
+        listing = in_labels(table.semi_fcis, self._vocabulary)
+        stored = self._result(listing, table.n_transactions, min_count)
+        return stored_sets(
+            stored, table.vectors[listing.sources], self.window_size, may_abridge=may_abridge
+        )
 
     def summarise(self, segment: Any) -> Result:
         """What `learn_summary` needs of one segment: its closed itemsets at minsup(1).

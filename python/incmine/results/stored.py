@@ -7,7 +7,7 @@ from math import comb
 import numpy as np
 
 from incmine.arrays.jit import Array
-from incmine.arrays.rows import sort_rows
+from incmine.arrays.sorting import sort_rows
 from incmine.base.errors import MemoryLimitError
 from incmine.base.limits import Budget
 from incmine.base.parameters import DEFAULT_MEMORY_LIMIT, count_threshold, share, whole
@@ -15,7 +15,7 @@ from incmine.data.batch import Batch, Item
 from incmine.data.vocabulary import Vocabulary
 from incmine.results.itemsets import Itemsets, item_tuples
 from incmine.results.result import Result
-from incmine.search import Counted, within_length
+from incmine.search import Counted, in_labels, within_length
 
 # Long rows are listed in place of their subsets once those would pass both of these.
 _MOST_SUBSETS = 100_000
@@ -69,8 +69,9 @@ def stored_sets(result: Result, vectors: Array, n_counts: int, *, may_abridge: b
         is_abridged = True
     if is_abridged:
         rows, sources = stored.itemsets, np.arange(len(stored.counts))
-    rows, order = sort_rows(rows, stored.counts[sources])
-    sources = sources[order]
+    if rows is not stored.itemsets:
+        rows, order = sort_rows(rows, stored.counts[sources])
+        sources = sources[order]
     counts = stored.counts[sources]
     itemsets = Itemsets(rows, counts, result.labels, result.n_transactions, result.is_exact)
     return StoredSets(itemsets, vectors[sources], n_counts, is_abridged, budget)
@@ -109,11 +110,11 @@ def frequent_subsets(
     frequent = [(items, count) for items, count in stored if count >= min_count]
     vocabulary = Vocabulary()
     keys = vocabulary.encode(Batch.from_lists([items for items, _ in frequent]))
-    rows, labels = vocabulary.decode(keys)
     counts = np.array([count for _, count in frequent], np.int64)
+    listing = in_labels(Counted(keys, counts), vocabulary)
     return Result(
-        stored=Counted.ordered(rows, counts),
-        labels=labels,
+        stored=listing.stored,
+        labels=listing.labels,
         start=0,
         stop=n_transactions,
         min_count=min_count,

@@ -45,13 +45,14 @@ class Labelled(NamedTuple):
 
     stored: Counted
     labels: Array
+    sources: Array  # where each itemset stood before
 
 
 def labelled(itemsets: Coded, counts: Array, vocabulary: Vocabulary) -> Labelled:
     """Every key of `itemsets` must be in one of them."""
     places, labels = in_output_order(vocabulary.labels_of(itemsets.keys))
-    rows, counts, _ = sort_coded(itemsets._replace(keys=places), counts)
-    return Labelled(Counted(rows, counts), labels)
+    rows, counts, sources = sort_coded(itemsets._replace(keys=places), counts)
+    return Labelled(Counted(rows, counts), labels, sources)
 
 
 def in_labels(stored: Counted, vocabulary: Vocabulary) -> Labelled:

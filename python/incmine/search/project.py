@@ -12,7 +12,7 @@ import numpy as np
 
 from incmine.arrays.bits import LANES, clear_lanes, highest_bit, lowest_bit, popcount
 from incmine.arrays.jit import inline
-from incmine.search.layout import CLOSED, HEADER, MASK_BITS, MAX_TASK_LENGTH, Problem, Workspace
+from incmine.search.layout import HEADER, MASK_BITS, MAX_TASK_LENGTH, Problem, Workspace
 from incmine.search.tally import gather
 
 MIN_CHILDREN, MIN_DENSITY, MIN_ROWS, POWER = eval(os.environ.get("T", "5, 0.3, 64, 2"))
@@ -91,17 +91,9 @@ def best_form(
     The constants were tuned on the benchmark's grids.
     """
     is_tight, density = work.state[0].is_tight, child_rows / (n_children * node.n_rows)
-    is_plain = problem.report == CLOSED and not len(problem.counts) + len(problem.history.minsup)
-    if (
-        is_plain
-        and not problem.is_limited
-        and not is_tight
-        and node.end - node.first <= MASK_BITS
-        and node.length <= MAX_TASK_LENGTH
-    ):
+    if n_children >= MIN_CHILDREN and not is_tight and _can_be_masked(problem, node):
         if (
-            n_children >= MIN_CHILDREN
-            and density >= MIN_DENSITY
+            density >= MIN_DENSITY
             and node.n_rows >= MIN_ROWS
             and density**POWER * node.n_rows >= problem.min_rows
         ):
@@ -118,6 +110,12 @@ def best_form(
         return PACKED if fits and saved > node.n_rows * row_cost else KEPT
     is_cheaper = child_rows * row_cost >= n_children * _tally_cost(n_words, stride)
     return PACKED if fits and is_cheaper else LISTED
+
+
+@inline
+def _can_be_masked(problem: Problem, node: Any) -> bool:
+    is_plain = len(problem.counts) + len(problem.history.minsup) + problem.is_limited == 0
+    return is_plain and node.end - node.first <= MASK_BITS and node.length <= MAX_TASK_LENGTH
 
 
 @inline

@@ -44,8 +44,9 @@ class Catalogue:
             used[: _pick_slots(self._slots, tree.counters, min_count, codes, used)]
         )
         order = falling_order(counts[:size])
-        rows = Coded(tree.entry_offsets, tree.entry_slots, codes).take(entries.take(order))
-        return Labelled(Counted(rows, counts.take(order)), plain_labels(labels))
+        entries = entries.take(order)
+        rows = Coded(tree.entry_offsets, tree.entry_slots, codes).take(entries)
+        return Labelled(Counted(rows, counts.take(order)), plain_labels(labels), entries)
 
     def _insert(self, tree: Tree, start: int, stop: int) -> None:
         new = np.zeros(stop - start, np.int64)

@@ -98,7 +98,9 @@ class KeptSearch:
         ].item()
         return n_nodes, n_counters, n_pool, n_entries, self._numbering.n_codes, stamp
 
-    def move(self, step: Step, entering: Sequence[Part], budget: Budget, allowance: int) -> Labelled:
+    def move(
+        self, step: Step, entering: Sequence[Part], budget: Budget, allowance: int
+    ) -> Labelled:
         """The closed itemsets after the step. The first one only brings rows."""
         self.effort, self._budget, self._allowance = 0, budget, allowance
         is_first, min_count = not self._fresh, min(budget.min_count, _MOST)
