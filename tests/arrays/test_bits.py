@@ -24,6 +24,9 @@ def words(rng, n):
 
 def argument(rng, operation, parameter):
     """A random value that suits the parameter's type and name."""
+    if operation is bits.lanes_below and parameter.name != "at":
+        values = rng.integers(0, 2**31, 2 * bits.NARROW_LANES, np.uint32)
+        return int(values[0]) if parameter.annotation is int else values
     if parameter.annotation is not int:
         is_narrow = operation is bits.copy_tagged and parameter.name == "source"
         return words(rng, 3 * bits.LANES).astype(np.uint32 if is_narrow else np.int64)

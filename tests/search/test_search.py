@@ -66,7 +66,7 @@ def test_a_tight_arena_gives_the_same_itemsets(max_length, with_pauses, monkeypa
 
     def tight(team, *arguments):
         start(team, *arguments)
-        team.is_tight, team.arena = True, len(rows) + 2000
+        team.is_tight, team.arena = True, len(team.problem.offsets) + 2000
 
     monkeypatch.setattr(run._Team, "__init__", tight)
     assert list(incmine.mine(rows, min_count=5, max_length=max_length).closed()) == expected

@@ -161,7 +161,7 @@ def _frequent(masks: Array, weights: Array, node: Any, bits: int, min_rows: int)
 
 @inline
 def _merge(masks: Array, weights: Array, node: Any, slots: Array) -> None:
-    """Merge rows that agree on the later bits. A slot names the last row with that hash, or junk."""
+    """Merge rows that agree on the later bits. A slot names a likely twin, or is junk."""
     start, to, later = node.start, node.start, node.later
     for row in range(start, node.stop):
         mask, weight = masks[np.uint64(row)], weights[np.uint64(row)]

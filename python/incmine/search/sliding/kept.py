@@ -86,17 +86,19 @@ class KeptSearch:
     @property
     def is_worn(self) -> bool:
         """Whether so much of it may be garbage that a new one is due. Nothing else frees memory."""
-        n_nodes, n_counters, n_pool, n_entries, n_codes, stamp = sizes = self._sizes()
-        is_swollen = any(now > 3 * then + 1024 for now, then in zip(sizes[:-1], self._fresh))
-        return is_swollen or n_entries > 4 * self._n_listed + 1024 or stamp > _MOST
+        state = self._tree.state[0]
+        sizes = zip(self._sizes(), self._fresh, strict=True)
+        return bool(
+            any(now > 3 * then + 1024 for now, then in sizes)
+            or state["n_entries"] > 4 * self._n_listed + 1024
+            or state["stamp"] > _MOST
+        )
 
     def _sizes(self) -> tuple[int, ...]:
         state = self._tree.state[0]
-        n_counters = int(state["n_counters"]) - _n_first_counters(len(self._tree.places))
-        n_nodes, n_pool, n_entries, stamp = state[
-            ["n_nodes", "n_pool", "n_entries", "stamp"]
-        ].item()
-        return n_nodes, n_counters, n_pool, n_entries, self._numbering.n_codes, stamp
+        n_counters = state["n_counters"] - _n_first_counters(len(self._tree.places))
+        n_codes = self._numbering.n_codes
+        return state["n_nodes"], n_counters, state["n_pool"], state["n_entries"], n_codes
 
     def move(
         self, step: Step, entering: Sequence[Part], budget: Budget, allowance: int
