@@ -36,11 +36,12 @@ def closed_by_intersection(rows, min_count):
     }
 
 
-def test_dense_nodes_give_the_intersections_of_the_rows(with_pauses, monkeypatch):
+@pytest.mark.short
+def test_dense_nodes_give_the_intersections_of_the_rows(with_pauses, monkeypatch, seeds):
     tasks, search_dense = [], run.search_dense
     monkeypatch.setattr(run, "search_dense", lambda *a: tasks.append(1) or search_dense(*a))
     n_dense = 0
-    for seed in range(30):
+    for seed in seeds(30):
         rng = random.Random(seed)
         n_items, n_kinds = rng.choice([(9, 200), (13, 200), (30, 14), (63, 12), (70, 12)])
         items = list(range(n_items))
@@ -53,7 +54,7 @@ def test_dense_nodes_give_the_intersections_of_the_rows(with_pauses, monkeypatch
         assert closed.to_dict() == expected
         assert [itemset.items for itemset in closed] == naive.output_order(expected)
         n_dense += bool(tasks)
-    assert n_dense >= 20
+    assert n_dense >= len(seeds(30)) * 2 / 3
 
 
 @pytest.mark.parametrize("max_length", [None, 2])

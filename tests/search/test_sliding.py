@@ -32,6 +32,7 @@ def moves(monkeypatch):
 def always_kept(monkeypatch, moves):
     """Use the kept search wherever it can work, whatever it costs."""
     monkeypatch.setattr(sliding, "MAX_DEBT", 1e9)
+    monkeypatch.setattr(sliding, "_BUILD_EFFORT", 10**9)
     monkeypatch.setattr(sliding, "MIN_STILL", 0)
     monkeypatch.setattr(sliding.SlidingSearch, "_can_build", True)
     return moves
@@ -111,8 +112,91 @@ def check_by_time(seed):
             assert_as_anew(miner.result(), rows)
 
 
+@pytest.mark.short
 @pytest.mark.parametrize(("check", "n_streams"), [(check_by_count, 1500), (check_by_time, 500)])
-def test_every_read_equals_mining_anew(check, n_streams, always_kept):
-    for seed in range(n_streams):
+def test_every_read_equals_mining_anew(check, n_streams, always_kept, seeds):
+    for seed in seeds(n_streams):
         check(seed)
-    assert always_kept["moved"] > max(10 * n_streams, 3 * always_kept["built"])
+    assert always_kept["moved"] > max(10 * len(seeds(n_streams)), 3 * always_kept["built"])
+
+
+PUBLIC = [
+    ("retail.dat", 0.002, 250, 40),
+    ("T10I4D100K.dat", 0.002, 500, 20),
+    ("bms2.dat", 0.003, 250, 40),
+    ("T40I10D100K-first10k.dat", 0.02, 100, 40),
+    ("T40-quest.ascii.gz", 0.02, 100, 40),
+    ("mushroom.dat", 0.15, 100, 30),
+    ("chess.dat", 0.85, 40, 30),
+    ("connect-first10k.dat", 0.9, 100, 40),
+    ("groceries.csv", 0.003, 100, 40),
+    ("BreadBasket_DMS.csv", 0.002, 100, 40),
+    ("supermarket.arff", 0.2, 50, 40),
+]
+
+
+@pytest.mark.parametrize(("name", "support", "length", "size"), PUBLIC)
+def test_every_slide_of_public_data(name, support, length, size, always_kept):
+    reader = incmine.read_transactions(data_file(name))
+    rows = [row for batch in reader for row in batch.to_lists()][: length * (size + 60)]
+    miner = incmine.ExactMiner(support, length, size)
+    miner.learn_many(rows[: length * size // 2])
+    for result in miner.slides(rows[miner.n_seen :]):
+        assert_as_anew(result, rows)
+    assert always_kept["moved"] > 20
+
+
+def steady_rows(n, label=int):
+    """Generated baskets, each with one more item that is never seen again."""
+    batches = incmine.generate(n, n_items=200, n_patterns=100)
+    rows = (row for batch in batches for row in batch.to_lists())
+    return [[*row, label(10**12 + at)] for at, row in enumerate(rows)]
+
+
+def test_the_search_is_kept_for_a_long_window_that_is_read_at_every_slide(moves):
+    rows, miner = steady_rows(20_000), incmine.ExactMiner(0.01, 100, 100)
+    miner.learn_many(rows[:10_000])
+    miner.result()
+    assert not moves and miner.nbytes < 2**21
+    for result in miner.slides(rows[10_000:]):
+        assert result.n_transactions == 10_000
+    assert moves["moved"] >= 95
+
+
+@pytest.mark.parametrize("label", [int, "item {}".format])
+def test_the_kept_state_stays_flat_with_ever_new_items(label, moves):
+    miner = incmine.ExactMiner(0.01, 100, 50)
+    sizes = [miner.nbytes for _ in miner.slides(steady_rows(150_000, label))]
+    assert moves["moved"] > 1300
+    assert max(sizes[150:]) < 1.2 * max(sizes[:150])
+
+
+def test_the_kept_state_gives_way_to_the_memory_limit(moves):
+    rows, miner = steady_rows(14_000), incmine.ExactMiner(0.01, 100, 100)
+    miner.learn_many(rows[:10_000])
+    needed = miner.nbytes
+    list(miner.slides(rows[10_000:11_000]))
+    assert miner.nbytes > 2 * needed
+    for limit in 1.1 * miner.nbytes, 0.9 * miner.nbytes:
+        miner.memory_limit = int(limit)
+        for result in miner.slides(rows[miner.n_seen : miner.n_seen + 1500]):
+            assert_as_anew(result, rows)
+            assert miner.nbytes <= limit
+    assert miner.nbytes < 1.1 * needed
+
+
+def test_a_read_that_is_cancelled_at_any_point_changes_nothing(always_kept, monkeypatch):
+    monkeypatch.setattr(kept, "BURST_EFFORT", 20_000)
+    rows, miner, n_cancelled = steady_rows(5000), incmine.ExactMiner(0.02, 50, 20), 0
+    miner.learn_many(rows[:1000])
+    for n_polls in range(40):
+        miner.result()
+        miner.learn_many(rows[miner.n_seen : miner.n_seen + 50])
+        polls = iter(range(n_polls // 2 if n_polls < 36 else 1000))
+        try:
+            with incmine.cancellable(polls.__next__):
+                miner.result()
+        except StopIteration:
+            n_cancelled += 1
+        assert_as_anew(miner.result(), rows)
+    assert 10 < n_cancelled < 40

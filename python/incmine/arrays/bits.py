@@ -218,7 +218,7 @@ def _clear_lanes(builder: Any, values: Any, at: Any) -> None:
     _store(builder, values, at, _VECTOR(None))
 
 
-def lanes_below(values: Array, at: int, limit: int) -> np.int64:
+def lanes_below(values: Array, at: int, limit: int) -> Any:
     """A word with bit i set where `values[at + i] < limit`, for `NARROW_LANES` of uint32.
 
     Only values and limits below 2³¹ are compared rightly.

@@ -27,12 +27,17 @@ def lean_kernel(function: _F) -> _F:
 
 def inline(function: _F) -> _F:
     """Compile a step that only kernels call. Like a `lean_kernel`, it makes no arrays."""
-    return _compile(
-        function, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False
-    )
+    options: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True, "_nrt": False}
+    with suppress(ImportError, AttributeError):  # this numba has other private names
+        from incmine.arrays.step_compiler import StepCompiler
+
+        options["pipeline_class"] = StepCompiler
+    return _compile(function, **options)
 
 
 def _compile(function: _F, **options: Any) -> _F:
+    """Kernels have no array expressions to rewrite, and C never calls them."""
+    options |= {"no_rewrites": True, "no_cfunc_wrapper": True}
     return cast(_F, njit(error_model="numpy", **options)(function))
 
 

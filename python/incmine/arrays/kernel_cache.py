@@ -1,4 +1,4 @@
-"""numba's cache on disk, changed in three ways. All use of numba's private names is here.
+"""numba's cache on disk, changed in three ways. It rests on numba's private names.
 
 It notices an edit in what a kernel calls, it loads a kernel without starting the compiler, and it
 takes a file that cannot be read or written for one that is not there.

@@ -87,10 +87,10 @@ def top_frequent(result: Result, k: int) -> Itemsets:
     item_counts = np.zeros(len(result.labels), np.int64)
     np.maximum.at(item_counts, rows.items, counts[rows.row_numbers()])
     is_top = np.zeros(len(item_counts), bool)
-    is_top[np.argsort(-item_counts, kind="stable")[: whole("k", k)]] = True
+    is_top[np.argsort(-item_counts, kind="stable")[: whole("k", k, least=0)]] = True
     rows = rows.keep(is_top[rows.items])
     kept = np.flatnonzero(rows.lengths())
-    max_length = min(k.bit_length(), result.max_length or k)
+    max_length = min(k.bit_length(), result.max_length or k) or 1
     small = replace(result, stored=Counted(rows.take(kept), counts[kept]), max_length=max_length)
     return small.frequent().top(k)
 

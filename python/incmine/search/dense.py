@@ -214,9 +214,9 @@ def _tabulate(
     n_closed, n_members = 0, popcount(node.members)
     for block in range(0, size, LANES):
         fold_within(counts, closures, block)
-        frequent = lanes_reaching(counts, block, min_rows) & ~np.int64(block == 0)
+        frequent: Any = lanes_reaching(counts, block, min_rows) & ~np.int64(block == 0)
         while frequent:
-            subset = np.uint64(block + lowest_bit(frequent))
+            subset: Any = np.uint64(block + lowest_bit(frequent))
             frequent &= frequent - 1
             closure = closures[subset]
             counts[np.uint64(n_closed)], closures[np.uint64(n_closed)] = counts[subset], closure

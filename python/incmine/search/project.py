@@ -5,7 +5,6 @@ dense data. Each node takes the cheaper, so a search packs its rows as they beco
 them again as they thin out. A dense node with few extensions is set aside for `dense.py`.
 """
 
-import os
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,6 @@ from incmine.arrays.jit import inline
 from incmine.search.layout import HEADER, MASK_BITS, MAX_TASK_LENGTH, Problem, Workspace
 from incmine.search.tally import gather
 
-MIN_CHILDREN, MIN_DENSITY, MIN_ROWS, POWER = eval(os.environ.get("T", "5, 0.3, 64, 2"))
 # The forms of a node's rows. KEPT is the bitsets that it has from its parent.
 LISTED, PACKED, KEPT, MASKED = range(4)
 _FAR = 1 << 60  # added to a slot, so that the 0 of an item with no column is out of every range
@@ -91,18 +89,15 @@ def best_form(
     The constants were tuned on the benchmark's grids.
     """
     is_tight, density = work.state[0].is_tight, child_rows / (n_children * node.n_rows)
-    if n_children >= MIN_CHILDREN and not is_tight and _can_be_masked(problem, node):
-        if (
-            density >= MIN_DENSITY
-            and node.n_rows >= MIN_ROWS
-            and density**POWER * node.n_rows >= problem.min_rows
-        ):
-            return MASKED
+    is_deep = density**2 * node.n_rows >= problem.min_rows  # the children are likely to have some
+    is_dense = is_deep and n_children >= 5 and density >= 0.3 and node.n_rows >= 64
+    if is_dense and not is_tight and _can_be_masked(problem, node):
+        return MASKED
     row_cost = 4 + len(problem.items) // (len(problem.offsets) - 1)
     stride, n_words = _stride(node), (node.n_rows + 63) // 64
     # The children's own children gain too; the denser the node, the more of them there are.
     n_visits = float(n_children)
-    if node.n_old or density**2 * node.n_rows >= problem.min_rows:
+    if node.n_old or is_deep:
         n_visits *= min(1 + density * n_children / 3, 12) ** 2
     fits = not is_tight or 2 * (node.n_rows + n_words * stride) < len(work.arena) - node.top
     if node.stride:

@@ -12,7 +12,7 @@ from incmine.arrays.packed import Part
 from incmine.arrays.rows import NO_ROWS, Coded, resized
 from incmine.arrays.sorting import distinct_rows
 from incmine.base.limits import Budget, poll_cancel, wait_for
-from incmine.search.dense import new_scratch, search_dense
+from incmine.search.dense import Scratch, new_scratch, search_dense
 from incmine.search.layout import (
     ALL,
     CLOSED,
@@ -170,7 +170,7 @@ class _Worker:
     def __init__(self, team: _Team, number: int) -> None:
         self.team, self.problem = team, team.problem
         self.work = new_workspace(self.problem, team.longest, team.arena, number, team.is_tight)
-        self.scratch = None
+        self.scratch: Scratch | None = None
         self.outputs: list[tuple[Array, Array]] = []
         self.effort, self._output_bytes = 0, 0
         self._has_tasks = self._has_walked = False

@@ -67,7 +67,7 @@ def count_rows(
         for i in range(length):
             slot, most = ordered[np.uint64(i)], 0
             counters[slot] += sign
-            index.bits[slot, np.uint64(start >> 6)] |= 1 << (start & 63)
+            index.bits[slot, np.uint64(start >> 6)] |= np.int64(1) << (start & 63)
             pairs = counters[pairs_at(slot, n_slots) :]
             for other in ordered[:i]:
                 pairs[other] += sign
@@ -81,7 +81,7 @@ def count_rows(
 @inline
 def pairs_at(slot: int, n_slots: int) -> int:
     """Where the counters of an item's node begin: a triangle, after those of the root."""
-    return n_slots + np.int64(slot) * (slot - 1) // 2
+    return n_slots + slot * (slot - 1) // 2
 
 
 @inline
@@ -110,7 +110,7 @@ def count_earlier(
         while row >= start:
             is_counted, first, last = row < stop, index.offsets[row], index.offsets[row + 1]
             counters[slot] += is_counted
-            index.bits[slot, row >> 6] |= 1 << (row & 63)
+            index.bits[slot, row >> 6] |= np.int64(1) << (row & 63)
             for at in range(np.uint64(first), np.uint64(last)):
                 other = index.items[index.codes[at]].slot
                 if 0 <= other < slot:
@@ -128,4 +128,4 @@ def unlink(index: Index, start: int, stop: int) -> None:
             item = index.items[index.codes[at]]
             item.last = max(row - index.links[at], -1)
             if item.slot >= 0:
-                index.bits[item.slot, row >> 6] &= ~(1 << (row & 63))
+                index.bits[item.slot, row >> 6] &= ~(np.int64(1) << (row & 63))

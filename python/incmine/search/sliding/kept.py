@@ -149,7 +149,7 @@ class KeptSearch:
         self._budget.check(self.nbytes + nbytes)
 
     def _make_room(self, n_rows: int, n_items: int) -> None:
-        """Once the arrays are full, move the window to the start of new ones, half as long again."""
+        """Once the arrays are full, move the window to new ones that are half as long again."""
         offsets, codes, links, items, bits = self._index
         end = int(offsets[self._stop])
         if self._stop + n_rows < len(offsets) and end + n_items <= len(codes):
@@ -246,9 +246,9 @@ class KeptSearch:
         is_retreat: bool = False,
     ) -> int:
         """Gives the number of entries."""
-        tree, window = self._tree, (self._start, self._stop)
+        tree, spans = self._tree, (*leaving, *entering, self._start, self._stop)
         settings = self._min_count, self._max_length, is_rescan, is_retreat
-        _begin(tree.state, tree.frames, tree.words, *leaving, *entering, *window, *settings)
+        _begin(tree.state, tree.frames, tree.words, *spans, *settings)
         while True:
             status, effort, n_entries = walk(self._index, self._tree, BURST_EFFORT)
             self._spend(effort)
@@ -339,5 +339,5 @@ def _spread(start: int, stop: int, sign: int, words: Array) -> int:
         words[at].bits, words[at].number, words[at].sign = -1, (start >> 6) + at, sign
     if n_words:
         words[0].bits &= -1 << (start & 63)
-        words[n_words - 1].bits &= ~(-2 << (stop - 1 & 63))
+        words[n_words - 1].bits &= ~(np.int64(-2) << (stop - 1 & 63))
     return n_words

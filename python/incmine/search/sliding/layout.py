@@ -23,11 +23,11 @@ class Index(NamedTuple):
     bits: Array  # [slot, word]: the rows that hold each item that has a slot
 
 
-# A node adds the item of `slot` to its parent's itemset, and its count is the parent's counter `column`.
-# At `counters` it has a count for each earlier sibling: the rows that hold both. Its own children
-# are `nodes[first : first + n_children]`. Every row of the node also holds the `n_implied` items at
-# `implied` in the pool. That no other item does is sure until row `expires` leaves the window.
-# `entry` is its itemset in the catalogue, or BUD if it has none, and so no children.
+# A node adds the item of `slot` to its parent's itemset, and has the count in the parent's counter
+# `column`. At `counters` it has one for each earlier sibling: the rows that hold both. Its own
+# children are `nodes[first : first + n_children]`, with `room` for more. Every row of the node also
+# holds the `n_implied` items at `implied` in the pool. That no other item does is sure until row
+# `expires` leaves the window. `entry` is its itemset in the catalogue, or BUD if it has none.
 NODE = np.dtype(
     [
         *((name, "u4") for name in ("slot", "column", "counters", "first", "n_children", "room")),

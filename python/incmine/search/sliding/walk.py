@@ -156,7 +156,7 @@ def _add_counts(rows: Array, bits: Array, siblings: Array, counters: Array) -> i
     """Count the rows for each sibling's item. Gives the largest counter."""
     most = 0
     for column in range(len(counters)):
-        bitset, total = bits[siblings[column].slot], np.int64(counters[column])
+        bitset, total = bits[siblings[column].slot], counters[column] + 0
         for word in rows:
             total += word.sign * popcount(word.bits & bitset[word.number])
         counters[column], most = total, max(most, total)
@@ -247,7 +247,7 @@ def _closure(index: Index, tree: Tree, node: Any, rows: Array) -> int:
             at -= 1
             word = rows[at].bits
         row = 64 * rows[at].number + highest_bit(word)
-        word ^= 1 << highest_bit(word)
+        word ^= np.int64(1) << highest_bit(word)
         members = index.codes[index.offsets[row] : index.offsets[row + 1]]
         state.stamp += 1
         state.effort += 2 * len(members)
