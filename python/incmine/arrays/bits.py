@@ -265,3 +265,15 @@ def _fold_within(builder: Any, sums: Any, masks: Any, at: Any) -> None:
             upper = builder.shuffle_vector(vector, _VECTOR([neutral] * LANES), order)
             vector = combine(vector, upper)
         _store(builder, array, at, vector)
+
+
+def prefetch(values: Array, at: int) -> None:
+    """Ask for `values[at]` to be brought into the cache. It need not exist."""
+
+
+@_compiles(prefetch, types.void, (types.int64, types.uint32))
+def _prefetch(builder: Any, values: Any, at: Any) -> None:
+    address = builder.bitcast(builder.gep(values, [at]), cgutils.voidptr_t)
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+    fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(fetch, [address, *map(cgutils.int32_t, (0, 3, 1))])  # to read, soon, as data

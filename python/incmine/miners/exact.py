@@ -27,7 +27,10 @@ class Segment(NamedTuple):
 
     @classmethod
     def of(cls, parts: Sequence[Part]) -> "Segment":
-        return cls(parts, sum(part.n_rows for part in parts), sum(part.nbytes for part in parts))
+        n_rows = nbytes = 0
+        for part in parts:
+            n_rows, nbytes = n_rows + part.n_rows, nbytes + part.nbytes
+        return cls(parts, n_rows, nbytes)
 
 
 class Segments(NamedTuple):
@@ -143,13 +146,13 @@ class ExactMiner(SegmentMiner[Segments]):
     def nbytes(self) -> int:
         return super().nbytes + self._search.nbytes
 
-    def _to_keep(self, rows: Rows) -> Part:
+    def _economise(self, held: int) -> None:
         """Once the transactions fill a thirty-second of the memory limit, more are packed."""
-        held, n_kept = self._n_bytes_needed(), self._window.n_transactions + self._n_pending
-        start = self._n_taken - self.n_dropped - self._n_waiting - n_kept
-        self._search.trim(start, self.memory_limit - held)
-        is_large = rows.nbytes >= LARGE_PART and 32 * held > self.memory_limit
-        return Packed.of(rows) if is_large else rows
+        n_kept = self._window.n_transactions + self._n_pending + self._n_waiting
+        self._search.trim(self._n_taken - self.n_dropped - n_kept, self.memory_limit - held)
+        newest = self._pending[-1]
+        if 32 * held > self.memory_limit and newest.nbytes >= LARGE_PART:
+            self._pending[-1] = Packed.of(unpacked(newest))
 
     def _slide(self, window: Segments, segment: Sequence[Part]) -> Segments:
         return window.after(Segment.of(segment), self.window_size)

@@ -123,9 +123,8 @@ class SegmentMiner(Miner, Generic[W]):
     def _load_window(self, state: State) -> W:
         """Undo `Window.state`."""
 
-    def _to_keep(self, rows: Rows) -> Part:
-        """The form in which newly taken transactions are held."""
-        return rows
+    def _economise(self, held: int) -> None:
+        """Called with the bytes that the miner needs, whenever it has taken transactions."""
 
     @property
     def nbytes(self) -> int:
@@ -234,16 +233,18 @@ class SegmentMiner(Miner, Generic[W]):
                 self._set_pending(timeline.open(timeline.next_in_use(time)))
 
     def _take(self, part: Batch) -> None:
-        rows = self._vocabulary.encode(part)
-        in_window = self._window.n_transactions + self._n_pending + len(part)
-        advice = "The transactions alone fill it: use a smaller window"
-        self._budget(self._min_count(in_window))._replace(advice=advice).check(rows.nbytes)
+        rows, n_rows = self._vocabulary.encode(part), len(part)
+        held = self._n_bytes_needed() + rows.nbytes
+        if held > self.memory_limit:
+            min_count = self._min_count(self._window.n_transactions + self._n_pending + n_rows)
+            advice = "The transactions alone fill it: use a smaller window"
+            Budget(self.memory_limit, min_count, advice=advice).check(held)
         if self._timeline and part.times is not None:
             rows = self._timeline.deal(rows, part.times)
         self._n_pending += rows.n_rows
-        self._n_taken += len(part)
+        self._n_taken += n_rows
         gather(self._pending, rows)
-        self._pending[-1] = self._to_keep(unpacked(self._pending[-1]))
+        self._economise(held)
 
     def _set_pending(self, parts: list[Part]) -> None:
         self._pending, self._n_pending = parts, sum(rows.n_rows for rows in parts)

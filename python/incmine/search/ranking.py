@@ -98,13 +98,13 @@ def _count(
 @lean_kernel
 def _rewrite(offsets: Array, codes: Array, ranks: Array, ends: Array, items: Array) -> int:
     """Append the rows after `ends[0]`, and give the length of the longest. Overwrites `codes`."""
-    size = longest = 0
+    size, longest, start, spare = 0, 0, ends[0], np.uint64(len(ranks) - 1)
     for at, code in enumerate(codes):
-        rank = ranks[np.uint64(min(code, len(ranks) - 1))]
-        items[np.uint64(ends[0] + size)] = rank - 1
+        rank = ranks[min(np.uint64(code), spare)]
+        items[np.uint64(start + size)] = rank - 1
         size += rank > 0
         codes[np.uint64(at)] = size
     for row in range(1, len(offsets)):
-        ends[row] = ends[0] + (codes[np.uint64(offsets[row] - 1)] if offsets[row] else 0)
+        ends[row] = start + (codes[np.uint64(offsets[row] - 1)] if offsets[row] else 0)
         longest = max(longest, ends[row] - ends[row - 1])
     return longest

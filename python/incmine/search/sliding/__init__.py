@@ -20,9 +20,9 @@ ALLOWANCE = 0.1
 MIN_STILL = 3  # the window must be so many times as long as the rows that enter and leave
 
 # Nanoseconds, as measured on the benchmark's grids.
-_SEARCH_EFFORT = 60_000  # to set up a search
+_SEARCH_EFFORT = 120_000  # to set up a search
 _SORT_EFFORT = 40  # for an itemset that it finds
-_BUILD_EFFORT = 25  # for a byte of the window: more than any of the grids' windows needs
+_BUILD_EFFORT = 15  # for a byte of the window: twice what the grids' sparse windows need
 
 
 class Span(NamedTuple):
@@ -64,6 +64,7 @@ class SlidingSearch:
         self._kept: KeptSearch | None = None
         self._last: Span | None = None  # of the last read
         self._row_effort = 0.0  # what mining anew costs for each row, as far as is known
+        self._is_guess = False  # if so, a debt is forgiven once that is measured
         self._account = 0.0
         self._is_limit_felt = True  # whether closed itemsets reach `max_length`, as far as is known
 
@@ -89,7 +90,7 @@ class SlidingSearch:
                     with suppress(OutgrownError):
                         return self._move(step, read)
                     return self._build(read)
-                if self._kept or (sum(step) and self._can_build):
+                if self._kept or (sum(step) and self._row_effort and self._can_build):
                     return self._build(read)
             elif is_first and read.is_slide and read.size and read.n_segments >= 2 * MIN_STILL:
                 return self._build_first(read)
@@ -105,7 +106,8 @@ class SlidingSearch:
         listing = labelled(found.itemsets, found.counts, read.vocabulary)
         effort = _SEARCH_EFFORT + found.effort + _SORT_EFFORT * len(found.counts)
         self._row_effort = effort / max(read.size, 1)
-        self._account = min(self._account + ALLOWANCE, MAX_SAVINGS)
+        self._account = 0 if self._is_guess else min(self._account + ALLOWANCE, MAX_SAVINGS)
+        self._is_guess = False
         if self._max_length:
             longest = listing.stored.itemsets.lengths().max(initial=0)
             self._is_limit_felt = longest >= self._max_length
@@ -122,7 +124,8 @@ class SlidingSearch:
         kept, parts = self._new_search(read), read.newest(read.size)
         allowance, self._account = _BUILD_EFFORT * sum(part.nbytes for part in parts), -MAX_DEBT
         listing = kept.move(Step(0, 0, read.size), parts, read.budget, allowance)
-        self._kept, self._row_effort, self._account = kept, kept.effort / read.size / 4, 0.0
+        self._kept, self._row_effort, self._account = kept, kept.effort / read.size / 3, 0.0
+        self._is_guess = True
         return listing
 
     def _new_search(self, read: Read) -> KeptSearch:

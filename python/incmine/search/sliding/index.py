@@ -6,13 +6,14 @@ they are counted row by row.
 
 import numpy as np
 
-from incmine.arrays.bits import NARROW_LANES, lanes_below, popcount
+from incmine.arrays.bits import LANES, NARROW_LANES, copy_tagged, prefetch
 from incmine.arrays.jit import Array, inline, lean_kernel
+from incmine.search.layout import GATHERED, SLACK
 from incmine.search.sliding.layout import NO_SLOT, WAITING, Index
 
 # Nanoseconds, as measured on the benchmark's long windows.
 ITEM_EFFORT = 2
-_ROW_EFFORT = 20
+_ROW_EFFORT = 30
 
 
 @lean_kernel
@@ -44,6 +45,7 @@ def count_rows(
     counters: Array,
     has_risen: Array,
     slots: Array,
+    pairs: Array,
     start: int,
     stop: int,
     sign: int,
@@ -52,10 +54,10 @@ def count_rows(
 ) -> tuple[int, int]:
     """Count rows in (1) or out (−1) for about so long. Gives the next row and the effort spent.
 
-    `append` has counted the items of entering rows already. `slots` is scratch.
+    `append` has counted the items of entering rows already. `slots` and `pairs` are scratch. The
+    pairs of many rows are gathered first, since one flat loop over them is far quicker.
     """
-    spent, n_slots = 0, len(has_risen)
-    ordered = slots[len(slots) // 2 :]
+    spent = n_pairs = 0
     while start < stop and spent < effort:
         length, codes = 0, index.codes[index.offsets[start] : index.offsets[start + 1]]
         for code in codes:
@@ -63,60 +65,82 @@ def count_rows(
             item.count += min(sign, 0)
             slots[np.uint64(length)] = item.slot
             length += item.slot >= 0
-        _sort(slots, length, ordered)
-        for i in range(length):
-            slot, most = ordered[np.uint64(i)], 0
+        word, bit = np.uint64(start >> 6), np.int64(1) << (start & 63)
+        for i, slot in enumerate(slots[:length]):
             counters[slot] += sign
-            index.bits[slot, np.uint64(start >> 6)] |= np.int64(1) << (start & 63)
-            pairs = counters[pairs_at(slot, n_slots) :]
-            for other in ordered[:i]:
-                pairs[other] += sign
-                most = max(most, pairs[other])
-            has_risen[slot] |= most >= min_count
-        spent += _ROW_EFFORT + ITEM_EFFORT * (len(codes) + 2 * length) + length * length // 4
+            if sign > 0:
+                index.bits[slot, word] |= bit
+            if n_pairs > GATHERED:
+                n_pairs = _count_pairs(pairs[:n_pairs], counters, has_risen, sign, min_count)
+            at = 0
+            while True:
+                copy_tagged(pairs, n_pairs + at, slots, at, slot << 32)
+                copy_tagged(pairs, n_pairs + at + LANES, slots, at + LANES, slot << 32)
+                at += SLACK
+                if at >= i:
+                    break
+            n_pairs += i
+        spent += _ROW_EFFORT + ITEM_EFFORT * (len(codes) + length) + length * length // 3
         start += 1
+    _count_pairs(pairs[:n_pairs], counters, has_risen, sign, min_count)
     return start, spent
+
+
+@inline
+def _count_pairs(pairs: Array, counters: Array, has_risen: Array, sign: int, min_count: int) -> int:
+    """A pair has a slot, which is below 2¹⁶, in each half. Gives 0, the number that are left."""
+    for i in range(len(pairs)):  # apart, so that the next loop has many cache misses under way
+        a, b = pairs[i] >> 32 & 0xFFFF, pairs[i] & 0xFFFF
+        pairs[i] = max(a, b) << 32 | pairs_at(max(a, b), 0) + min(a, b)
+    triangle = counters[len(has_risen) :]
+    for pair in pairs:
+        triangle[np.uint32(pair)] += sign
+        if triangle[np.uint32(pair)] == min_count:
+            has_risen[pair >> 32] = True
+    return 0
 
 
 @inline
 def pairs_at(slot: int, n_slots: int) -> int:
     """Where the counters of an item's node begin: a triangle, after those of the root."""
-    return n_slots + slot * (slot - 1) // 2
-
-
-@inline
-def _sort(slots: Array, length: int, ordered: Array) -> None:
-    for lane in range(NARROW_LANES):
-        slots[np.uint64(length + lane)] = 2**31 - 1
-    for slot in slots[:length]:
-        place = 0
-        for lane in range(0, length, NARROW_LANES):
-            place += popcount(lanes_below(slots, lane, slot))
-        ordered[np.uint64(place)] = slot
+    return n_slots + (slot * (slot - 1) >> 1)
 
 
 @lean_kernel
 def count_earlier(
-    index: Index, counters: Array, n_slots: int, new_codes: Array, start: int, stop: int
+    index: Index, counters: Array, new_codes: Array, rows: Array, start: int, stop: int
 ) -> int:
     """Count rows `start` to `stop` for items that have just got a slot. Gives the effort.
 
-    The links lead through just the rows that hold an item, and it was rare among these.
+    The links lead from the newest `rows` of the items through just those that hold them, which are
+    few. Each is a cache miss, so the items take turns while their next rows are fetched.
     """
-    effort = 0
-    for new_code in new_codes:
-        row, slot = np.int64(index.items[new_code].last), index.items[new_code].slot
-        pairs = counters[pairs_at(slot, n_slots) :]
-        while row >= start:
-            is_counted, first, last = row < stop, index.offsets[row], index.offsets[row + 1]
+    effort, previous = 0, -1
+    while effort > previous:
+        previous = effort
+        for row in rows:
+            first = index.offsets[np.uint64(max(row, 0))]
+            for at in range(first, first + 3 * NARROW_LANES, NARROW_LANES):
+                prefetch(index.codes, at)
+                prefetch(index.links, at)
+        for i, row in enumerate(rows):
+            if row < start:
+                continue
+            slot, first, last = (
+                index.items[new_codes[i]].slot,
+                index.offsets[row],
+                index.offsets[row + 1],
+            )
+            pairs, is_counted, back = counters[pairs_at(slot, len(index.bits)) :], row < stop, 0
             counters[slot] += is_counted
             index.bits[slot, row >> 6] |= np.int64(1) << (row & 63)
             for at in range(np.uint64(first), np.uint64(last)):
-                other = index.items[index.codes[at]].slot
-                if 0 <= other < slot:
-                    pairs[np.uint64(other)] += is_counted
-                row -= index.links[at] * (other == slot)
-            effort += 2 * _ROW_EFFORT + ITEM_EFFORT * (last - first)
+                other = np.uint32(index.items[index.codes[at]].slot)  # huge if there is none
+                pairs[np.uint64(min(other, slot))] += is_counted & (other < slot)
+                back += index.links[at] * (other == slot)
+            rows[i] = row - back
+            prefetch(index.offsets, row - back)
+            effort += 5 * _ROW_EFFORT + ITEM_EFFORT * (last - first)
     return effort
 
 

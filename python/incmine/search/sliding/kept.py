@@ -4,11 +4,11 @@ It is only a cache of the window's rows. After any failure it is thrown away.
 """
 
 from collections.abc import Iterable, Sequence
+from operator import gt
 from typing import NamedTuple
 
 import numpy as np
 
-from incmine.arrays.bits import NARROW_LANES
 from incmine.arrays.jit import Array, inline, lean_kernel
 from incmine.arrays.numbering import Numbering
 from incmine.arrays.packed import Part, in_chunks
@@ -16,6 +16,7 @@ from incmine.arrays.rows import Rows, resized
 from incmine.base.limits import Budget, poll_cancel
 from incmine.data.vocabulary import Vocabulary
 from incmine.search import Labelled
+from incmine.search.layout import GATHERED, SLACK
 from incmine.search.run import BURST_EFFORT
 from incmine.search.sliding.catalogue import Catalogue
 from incmine.search.sliding.index import ITEM_EFFORT, append, count_earlier, count_rows, unlink
@@ -40,7 +41,9 @@ from incmine.search.sliding.layout import (
 from incmine.search.sliding.walk import walk
 
 _CHUNK_BYTES = 2**19
-_ENTRY_EFFORT = 15  # nanoseconds to list an itemset, as measured on the benchmark's long windows
+# Nanoseconds for a move and for listing an itemset, as measured on the benchmark's long windows.
+_MOVE_EFFORT, _ENTRY_EFFORT = 40_000, 15
+_STATE_FIELDS = STATE.names or ()
 _MOST = 2**30  # of rows, stamps and entries of an array, which are all held in 32 bits
 
 
@@ -65,6 +68,7 @@ class KeptSearch:
 
     def __init__(self, vocabulary: Vocabulary, max_length: int | None) -> None:
         self.effort = 0  # of the last move
+        self.is_worn = False
         self._vocabulary, self._max_length = vocabulary, max_length or 0
         self._numbering, self._catalogue = Numbering(2**15), Catalogue()
         self._start = self._stop = self._n_slots = self._longest = self._min_count = 0
@@ -72,8 +76,8 @@ class KeptSearch:
         bits = np.zeros((0, 1), np.int64)
         self._index = Index(np.zeros(1, np.int64), links, links, np.zeros(0, ITEM), bits)
         self._tree = _new_tree(0)
-        self._fresh: tuple[int, ...] = ()
-        self._n_listed = 0
+        self._pairs = np.empty(GATHERED + 2 * SLACK, np.int64)
+        self._most_sizes: list[int] = []
         self._measure()
 
     def _measure(self) -> None:
@@ -83,29 +87,25 @@ class KeptSearch:
     def nbytes(self) -> int:
         return self._array_bytes + self._numbering.nbytes + self._catalogue.nbytes
 
-    @property
-    def is_worn(self) -> bool:
-        """Whether so much of it may be garbage that a new one is due. Nothing else frees memory."""
-        state = self._tree.state[0]
-        sizes = zip(self._sizes(), self._fresh, strict=True)
-        return bool(
-            any(now > 3 * then + 1024 for now, then in sizes)
-            or state["n_entries"] > 4 * self._n_listed + 1024
-            or state["stamp"] > _MOST
-        )
-
-    def _sizes(self) -> tuple[int, ...]:
-        state = self._tree.state[0]
+    def _sizes(self, state: dict[str, int]) -> tuple[int, ...]:
         n_counters = state["n_counters"] - _n_first_counters(len(self._tree.places))
         n_codes = self._numbering.n_codes
         return state["n_nodes"], n_counters, state["n_pool"], state["n_entries"], n_codes
+
+    def _judge_wear(self, n_listed: int) -> None:
+        """Nothing frees memory but a new search, which is due once most of this may be garbage."""
+        state = dict(zip(_STATE_FIELDS, self._tree.state.item(), strict=True))
+        sizes = self._sizes(state)
+        self._most_sizes = self._most_sizes or [3 * size + 1024 for size in sizes]
+        is_swollen = any(map(gt, sizes, self._most_sizes)) or state["stamp"] > _MOST
+        self.is_worn = is_swollen or state["n_entries"] > 4 * n_listed + 1024
 
     def move(
         self, step: Step, entering: Sequence[Part], budget: Budget, allowance: int
     ) -> Labelled:
         """The closed itemsets after the step. The first one only brings rows."""
-        self.effort, self._budget, self._allowance = 0, budget, allowance
-        is_first, min_count = not self._fresh, min(budget.min_count, _MOST)
+        self.effort, self._budget, self._allowance = _MOVE_EFFORT, budget, allowance
+        is_first, min_count = not self._most_sizes, min(budget.min_count, _MOST)
         if step.n_withdrawn:
             stop = self._stop - step.n_withdrawn
             self._count(stop, self._stop, -1, NEVER)
@@ -134,9 +134,7 @@ class KeptSearch:
         budget.check(self.nbytes + 16 * int(self._tree.entry_offsets[n_entries]) + 64 * n_entries)
         listing = self._catalogue.listing(self._tree, n_entries, min_count)
         self.effort += _ENTRY_EFFORT * n_entries
-        self._n_listed = len(listing.stored.counts)
-        if is_first:
-            self._fresh = self._sizes()
+        self._judge_wear(len(listing.sources))
         return listing
 
     def _spend(self, effort: int) -> None:
@@ -196,6 +194,7 @@ class KeptSearch:
         if longest > self._longest:
             self._longest = longest
             self._tree = self._tree._replace(scratch=_scratch(longest))
+            self._pairs = np.empty(GATHERED + longest + 2 * SLACK, np.int64)
         self._spend(2 * ITEM_EFFORT * len(codes))
         return waiting[:n_waiting].copy()
 
@@ -215,8 +214,9 @@ class KeptSearch:
             # No item had more rows than the old threshold, so this many make a burst at most.
             step = BURST_EFFORT // (200 * self._min_count) + 1
             for at in range(0, len(codes), step):
-                span = codes[at : at + step], self._start, first_new
-                self._spend(count_earlier(self._index, tree.counters, len(tree.places), *span))
+                some = codes[at : at + step]
+                span = items["last"][some], self._start, first_new
+                self._spend(count_earlier(self._index, tree.counters, some, *span))
 
     def _plant(self, n_slots: int) -> None:
         n_words, n_counters = self._index.bits.shape[1], _n_first_counters(n_slots)
@@ -231,7 +231,7 @@ class KeptSearch:
     def _count(self, start: int, stop: int, sign: int, min_count: int) -> None:
         tree = self._tree
         while start < stop:
-            counted = tree.counters, tree.has_risen, tree.scratch
+            counted = tree.counters, tree.has_risen, tree.scratch, self._pairs
             start, effort = count_rows(
                 self._index, *counted, start, stop, sign, min_count, BURST_EFFORT
             )
@@ -273,7 +273,7 @@ def _n_first_counters(n_slots: int) -> int:
 
 
 def _scratch(longest: int) -> Array:
-    return np.empty(2 * (longest + NARROW_LANES), np.uint32)
+    return np.empty(longest + 2 * SLACK, np.uint32)
 
 
 def _new_tree(n_slots: int) -> Tree:

@@ -64,7 +64,7 @@ class Tree(NamedTuple):
     has_risen: Array  # by slot: whether a counter of that item's node may need a child
     places: Array  # by slot: the item's place in output order
     marks: Array  # scratch, by slot
-    scratch: Array  # uint32, as long as the longest row
+    scratch: Array  # uint32, longer than any row
     # These grow on demand.
     frames: Array
     words: Array  # [depth, MOVED or HELD, word]: a node's rows that move, and those in the window
