@@ -100,9 +100,9 @@ def test_packed_rows_come_back_as_they_were(items):
 
 
 @pytest.mark.parametrize(("n_items", "longest"), [(5, 5), (40, 30), (300, 150), (100_000, 6)])
-@pytest.mark.parametrize("rows_a_job", [20, 10**6])
-def test_rows_are_sorted_as_python_sorts_them(n_items, longest, rows_a_job, monkeypatch):
-    monkeypatch.setattr(sorting, "ROWS_A_JOB", rows_a_job)
+@pytest.mark.parametrize("items_a_job", [20, 10**6])
+def test_rows_are_sorted_as_python_sorts_them(n_items, longest, items_a_job, monkeypatch):
+    monkeypatch.setattr(sorting, "ITEMS_A_JOB", items_a_job)
     rng = random.Random(n_items)
     stem = rng.sample(range(n_items // 2), longest // 3)
     rest = range(n_items // 2, n_items)

@@ -1,17 +1,20 @@
 """How kernels are compiled, and cached on disk."""
 
+import gc
 import logging
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from numba import config, njit
+from numba import config, njit, types
 from numba.core import event
+from numba.extending import models, register_model, typeof_impl
 
 from incmine.arrays.interpreted import interpreted
 
 Array = np.ndarray[Any, np.dtype[Any]]
+_T = TypeVar("_T")
 _F = TypeVar("_F", bound=Callable[..., Any])
 
 
@@ -35,6 +38,35 @@ def inline(function: _F) -> _F:
     return _compile(function, **options)
 
 
+def bundle(kind: type[_T]) -> type[_T]:
+    """Mark a named tuple of arrays that kernels hand to their steps.
+
+    numba would pass each field of each array by itself, and all that code is slow to compile.
+    """
+
+    @typeof_impl.register(kind)
+    def _(value: Any, context: Any) -> Any:
+        return _Bundle([typeof_impl(field, context) for field in value], kind)
+
+    return kind
+
+
+class _Bundle(types.NamedTuple):
+    pass
+
+
+@register_model(_Bundle)
+class _BundleModel(models.TupleModel):
+    def get_argument_type(self) -> Any:
+        return self.get_value_type()
+
+    def as_argument(self, builder: Any, value: Any) -> Any:
+        return value
+
+    def from_argument(self, builder: Any, value: Any) -> Any:
+        return value
+
+
 def _compile(function: _F, **options: Any) -> _F:
     """Kernels have no array expressions to rewrite, and C never calls them."""
     options |= {"no_rewrites": True, "no_cfunc_wrapper": True}
@@ -55,20 +87,32 @@ def _cached(function: _F, **options: Any) -> _F:
     return compiled
 
 
-class _CompileNotice(event.Listener):
-    """Explains, once, why the first run is slow. numba sends no event for a cached kernel."""
+class _CompileWatch(event.Listener):
+    """Explains, once, why the first run is slow. numba sends no event for a cached kernel.
 
-    said = False
+    It also pauses the cycle collector, which would take a tenth of the compiler's time.
+    """
+
+    has_said = False
+    paused_for = None
 
     def on_start(self, event: Any) -> None:
-        if not self.said and event.data["dispatcher"].py_func.__module__.startswith("incmine"):
-            self.said = True
+        kernel = event.data["dispatcher"]
+        if not kernel.py_func.__module__.startswith("incmine"):
+            return
+        if gc.isenabled():
+            self.paused_for = kernel
+            gc.disable()
+        if not self.has_said:
+            self.has_said = True
             logging.getLogger("incmine").warning(
                 "incmine: compiling for this machine; later runs use the cache"
             )
 
     def on_end(self, event: Any) -> None:
-        pass
+        if event.data["dispatcher"] is self.paused_for:
+            self.paused_for = None
+            gc.enable()
 
 
-event.register("numba:compile", _CompileNotice())
+event.register("numba:compile", _CompileWatch())

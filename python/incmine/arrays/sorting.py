@@ -12,14 +12,14 @@ from incmine.arrays.jit import Array, inline, lean_kernel
 from incmine.arrays.rows import Coded, Rows
 from incmine.arrays.threads import in_parallel
 
-# A job of this many rows takes a millisecond or more, ten times as long as waking a thread.
-ROWS_A_JOB = 20_000
+# Sorting rows with so many items takes about 0.2 ms, twice as long as waking a thread.
+ITEMS_A_JOB = 50_000
 _SHORT_ROW = 64  # up to here, counting each item's smaller ones beats a merge sort
 
 
 def falling_order(counts: Array) -> Array:
     """A stable argsort from the largest count down."""
-    order, spare = np.empty((2, len(counts)), np.int64)
+    order, spare = np.empty(len(counts), np.int64), np.empty(len(counts), np.int64)
     starts = np.empty(min(16 << len(counts).bit_length(), 2**16), np.uint32)
     return spare if _radix_sort(counts, order, spare, starts) else order
 
@@ -76,14 +76,15 @@ def sort_coded(source: Coded, counts: Array) -> tuple[Rows, Array, Array]:
     rows = Rows(ends, np.empty(ends[-1], np.int64))
 
     def sort(start: int, stop: int) -> None:
-        cells = np.empty((2, ends[stop] - ends[start] + NARROW_LANES), np.uint32)
-        words = np.empty((3, max(stop - start, n_lengths)), np.int64)
-        _sort_groups(*source, *rows, groups[:stop], order, start, *cells, *words)
+        narrow = np.empty((2, int(ends[stop] - ends[start]) + NARROW_LANES), np.uint32)
+        wide = np.empty((3, max(stop - start, n_lengths)), np.int64)
+        _sort_groups(*source, *rows, groups[:stop], order, start, narrow, wide)
 
-    if n_rows <= ROWS_A_JOB:
+    n_jobs = min(len(rows.items) // ITEMS_A_JOB, 64)
+    if n_jobs < 2:
         sort(0, n_rows)
     else:
-        step = max(ROWS_A_JOB // 2, n_rows // 64)
+        step = n_rows // n_jobs + 1
         cuts = {bisect_right(groups, -group, key=neg) for group in groups[step::step]}
         in_parallel([partial(sort, *span) for span in pairwise(sorted({0, *cuts, n_rows}))])
     return rows, counts, order
@@ -123,13 +124,11 @@ def _sort_groups(
     groups: Array,
     order: Array,
     start: int,
-    gathered: Array,
-    cells: Array,
-    words: Array,
-    spare: Array,
-    ties: Array,
+    narrow: Array,
+    wide: Array,
 ) -> None:
     """Fill `items` for the groups from row `start` on, and finish `order`. The rest is scratch."""
+    gathered, cells, words, spare, ties = narrow[0], narrow[1], wide[0], wide[1], wide[2]
     while start < len(groups):
         stop, length = start + 1, ends[start + 1] - ends[start]
         while stop < len(groups) and groups[np.uint64(stop)] == groups[start]:

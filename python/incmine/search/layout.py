@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from incmine.arrays.bits import LANES
-from incmine.arrays.jit import Array
+from incmine.arrays.jit import Array, bundle
 
 SLACK = 2 * LANES  # how far a vector operation may pass the end of its data
 GATHERED = 2048  # how many items are gathered from listed rows at a time
@@ -24,6 +24,7 @@ HEADER = (
 CLOSED, MAXIMAL, ALL, FALLING = range(4)
 
 
+@bundle
 class History(NamedTuple):
     """IncMine's table, as the old rows of a search. Those easiest to keep come first."""
 
@@ -33,6 +34,7 @@ class History(NamedTuple):
     minsup: Array  # minsup(k) at index k - 1, for the window after the slide
 
 
+@bundle
 class Problem(NamedTuple):
     """One search, shared by its threads.
 
@@ -84,6 +86,7 @@ STATE = record(
 )
 
 
+@bundle
 class Workspace(NamedTuple):
     """One thread's part in a search. It holds all the state, so that the kernel can pause."""
 
@@ -149,8 +152,8 @@ def new_workspace(
         seen,
         scratch[5:],
         np.empty(GATHERED + longest + SLACK, np.int64),
-        np.empty(4 * n_items + 64, EXTENSION),
+        np.empty(8 * n_items + 64, EXTENSION),
         np.empty(arena, np.int64),
         np.empty(min(2 * n_rows, 2**15) + 256, np.int64),
-        *new_output(min(2 * n_rows, 2**15) + 256, longest),
+        *new_output(min(2 * n_rows, 2**15) + 1024, longest),
     )

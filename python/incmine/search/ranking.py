@@ -38,10 +38,10 @@ def ranked(parts: Sequence[Part], n_new: int, min_rows: int, budget: Budget) -> 
             chunks.append((offsets, codes))
 
     counts = counter.tallies[: counter.numbering.n_codes, _COUNT]
-    kept = np.flatnonzero(counts >= min_rows)
-    counts = counts[kept]
-    kept = kept[falling_order(counts)[::-1]]
-    size = min(int(counts.sum()), n_read)
+    kept = (counts >= min_rows).nonzero()[0]
+    counts = counts.take(kept)
+    kept = kept.take(falling_order(counts)[::-1])
+    size = min(int(np.add.reduce(counts)), n_read)
     budget.check(counter.nbytes + 4 * size + 8 * counter.n_rows + (0 if is_large else 4 * n_read))
     ranks = np.zeros(counter.numbering.n_codes + 1, np.uint32)  # plus 1; the last is a repeat's
     ranks[kept] = np.arange(1, len(kept) + 1)

@@ -34,6 +34,7 @@ from incmine.search.walk import walk
 SOLO_EFFORT = 300_000  # a few times what waking a thread costs
 BURST_EFFORT = 20_000_000  # between looks at Ctrl-C
 ITEM_EFFORT = 4  # to rank an item, or to count it and hand it down at the root
+_OLD_EFFORT = 250  # for each row of IncMine's table, as measured on the grid's sparse rows
 
 # The copies that are made of a found itemset until it is sorted: bytes for it, and for an item.
 _ROW_BYTES, _ITEM_BYTES = 64, 12
@@ -134,9 +135,12 @@ class _Team:
     def run(self) -> list["_Worker"]:
         self.budget.check(8 * self.arena)
         first = _Worker(self, 1)
-        self.check(0)
+        self.budget.check(first.nbytes)
         poll_cancel()
-        if ITEM_EFFORT * len(self.problem.items) > SOLO_EFFORT or not first.burst(SOLO_EFFORT):
+        least = ITEM_EFFORT * len(self.problem.items) + _OLD_EFFORT * len(
+            self.problem.history.needs
+        )
+        if least > SOLO_EFFORT or not first.burst(SOLO_EFFORT):
             numbers = range(2, self.n_threads + 1)
             helpers = [threads.pool().submit(self._finish, None, number) for number in numbers]
             try:
@@ -172,14 +176,9 @@ class _Worker:
         self.work = new_workspace(self.problem, team.longest, team.arena, number, team.is_tight)
         self.scratch: Scratch | None = None
         self.outputs: list[tuple[Array, Array]] = []
-        self.effort, self._output_bytes = 0, 0
+        self.effort, self.nbytes = 0, sum([array.nbytes for array in self.work[:-2]])
         self._has_tasks = self._has_walked = False
         team.workers.append(self)
-
-    @property
-    def nbytes(self) -> int:
-        arrays = (*self.work[:-2], *(self.scratch or ()))
-        return sum(array.nbytes for array in arrays) + self._output_bytes
 
     def burst(self, effort: int) -> bool:
         """Search for about so long, and make room where a kernel asks. True when all is done."""
@@ -209,6 +208,7 @@ class _Worker:
         work, problem = self.work, self.problem
         if self.scratch is None:
             self.scratch = new_scratch()
+            self.nbytes += sum([array.nbytes for array in self.scratch])
         output = work.state, work.found, work.found_items
         status = search_dense(
             work.tasks, *output, self.scratch, problem.owners, problem.min_rows, until
@@ -221,7 +221,7 @@ class _Worker:
         n_found, n_items = int(state["n_found"]), int(state["n_found_items"])
         state["n_found"] = state["n_found_items"] = 0
         self.outputs.append((self.work.found[:n_found], self.work.found_items[:n_items]))
-        self._output_bytes += (FOUND.itemsize + _ROW_BYTES) * n_found + (4 + _ITEM_BYTES) * n_items
+        self.nbytes += (FOUND.itemsize + _ROW_BYTES) * n_found + (4 + _ITEM_BYTES) * n_items
         self.team.check(0)
 
     def _grow(self, name: str) -> None:
@@ -229,4 +229,5 @@ class _Worker:
         arrays = getattr(self, owner)
         full = getattr(arrays, name)
         self.team.check(2 * full.nbytes)
+        self.nbytes += full.nbytes
         setattr(self, owner, arrays._replace(**{name: resized(full, 2 * len(full))}))

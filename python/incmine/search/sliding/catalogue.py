@@ -37,8 +37,8 @@ class Catalogue:
         n_known = len(self._order)
         if n_entries > n_known:
             self._insert(tree, n_known, n_entries)
-        entries, counts = np.empty((2, n_entries), np.int64)
-        codes, used = np.empty((2, len(self._slots) + 1), np.int64)
+        entries, counts = np.empty(n_entries, np.int64), np.empty(n_entries, np.int64)
+        codes, used = np.empty(len(self._slots), np.int64), np.empty(len(self._slots), np.int64)
         size = _pick_entries(self._order, tree.entry_counts, entries, counts)
         labels = self._labels.take(
             used[: _pick_slots(self._slots, tree.counters, min_count, codes, used)]

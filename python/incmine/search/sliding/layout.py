@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from incmine.arrays.jit import Array
+from incmine.arrays.jit import Array, bundle
 from incmine.search.layout import record
 
 # An item of the window. A frequent one gets a *slot*, and keeps it while the tree lasts. `last` is
@@ -13,6 +13,7 @@ ITEM = np.dtype([("count", "i4"), ("slot", "i4"), ("last", "i4"), ("mark", "i4")
 NO_SLOT, WAITING = -1, -2
 
 
+@bundle
 class Index(NamedTuple):
     """The window's rows, oldest first, with room for more. Those before `start` have left."""
 
@@ -57,6 +58,7 @@ STATE = record(
 )
 
 
+@bundle
 class Tree(NamedTuple):
     """Node 0 is the root, and node 1 + s is the item of slot s alone."""
 
