@@ -42,6 +42,7 @@ lint: $(VENV)/has-dev
 
 bench: $(VENV)/has-bench
 	$(BIN)/python -m benchmarks.grid $(DATA_FLAG)
+	$(BIN)/python -m benchmarks.files $(DATA_FLAG)
 
 bench-all: bench $(VENV)/has-dev $(VENV)/has-spark
 	$(BIN)/python -m benchmarks.interfaces $(DATA_FLAG)

@@ -3,7 +3,6 @@
 import math
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -12,6 +11,7 @@ import incmine
 from moa_tasks.curve import Row
 from moa_tasks.learners import segment_length
 from moa_tasks.model import stored
+from moa_tasks.reference import Reference
 
 # Name: whether it compares each window with exact mining.
 EVALUATORS = {"ExactItemsetEvaluator": True, "BasicItemsetEvaluator": False}
@@ -53,22 +53,21 @@ class Evaluation:
         self._changes = incmine.ChangeTracker()
         self._measured = miner.result()
         self._changes.update(self._measured)
-        self._window: deque[tuple[int, incmine.Batch]] = deque()  # each after so many transactions
+        self._reference = Reference(miner)
         self._slides = _Slides()
         self._model_seconds = self._ram_hours = self._seconds_at_row = 0.0
         self._n_at_row = 0
 
     def start_afresh(self, miner: "incmine.Miner") -> None:
         """Go on with a new miner, which will be given the unfinished first segment again."""
-        self.miner = miner
-        self._window.clear()
+        self.miner, self._reference = miner, Reference(miner)
 
     def learn(self, batch: "incmine.Batch") -> None:
         while len(batch):
             room = self._segment_length - self.miner.n_seen % self._segment_length
             part, batch = batch.slice(0, room), batch.slice(room)
             if self._is_exact:
-                self._window.append((self.miner.n_seen, _copy(part)))
+                self._reference.keep(part)
             with self._on_the_clock():
                 self.miner.learn_many(part)
             if len(part) == room:
@@ -129,24 +128,13 @@ class Evaluation:
         self._measured = result
         if self._is_exact and result.start >= self._first:  # a loaded miner saw what we did not
             try:
-                self._compare(result.frequent(), self._mine_exactly(result).frequent())
+                self._compare(result.frequent(), self._reference.result(result).frequent())
             except incmine.MemoryLimitError:
                 raise incmine.MemoryLimitError(
                     f"at a count threshold of {result.min_count:,}, comparing all frequent "
                     "itemsets with exact mining would pass the memory limit. Raise the support, "
                     "set a maximum length, raise memoryLimit (-M), or use -e BasicItemsetEvaluator."
                 ) from None
-
-    def _mine_exactly(self, result: "incmine.Result") -> "incmine.Result":
-        while self._window[0][0] + len(self._window[0][1]) <= result.start:
-            self._window.popleft()
-        window = (part.slice(max(result.start - start, 0)) for start, part in self._window)
-        return incmine.mine(
-            window,
-            min_count=result.min_count,
-            max_length=result.max_length,
-            memory_limit=self.miner.memory_limit,
-        )
 
     def _compare(self, reported: "incmine.Itemsets", true: "incmine.Itemsets") -> None:
         """Precision and recall over all frequent itemsets, as in section 5.1.1 of the thesis."""
@@ -167,11 +155,8 @@ def _load_kernels(miner: "incmine.Miner") -> None:
     twin.learn_many([[1, 2], [1]])
     twin.end_segment()
     twin.result()
-
-
-def _copy(part: "incmine.Batch") -> "incmine.Batch":
-    start, stop = part.offsets[0], part.offsets[-1]
-    return incmine.Batch(part.offsets - start, part.values[start:stop].copy(), part.labels)
+    if isinstance(miner, incmine.ExactMiner):  # it has more for a search that it keeps
+        list(incmine.ExactMiner(0.2, 10, 20).slides([n % 3, n % 5, n // 100] for n in range(300)))
 
 
 def _mean_percent(shares: list[float]) -> float:

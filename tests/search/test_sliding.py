@@ -163,6 +163,36 @@ def test_the_search_is_kept_for_a_long_window_that_is_read_at_every_slide(moves)
     assert moves["moved"] >= 95
 
 
+def test_one_or_two_reads_get_no_kept_search(moves):
+    rows, miner = steady_rows(10_200), incmine.ExactMiner(0.01, 100, 100)
+    miner.learn_many(rows[:10_000])
+    assert len(list(miner.slides(rows[10_000:10_100]))) == 1
+    miner.learn_many(rows[10_100:])
+    miner.result()
+    assert not moves
+
+
+def test_a_stream_whose_closures_all_change_at_every_slide_is_mostly_mined_anew(moves):
+    """Each segment lacks one item that the window's others all have, and so breaks its closure."""
+    rng, miner = random.Random(0), incmine.ExactMiner(0.02, 500, 6)
+    for segment in range(100):
+        common = [item for item in range(100, 108) if item != 100 + segment % 8]
+        miner.learn_many(common + [x for x in range(14) if rng.random() < 0.7] for _ in range(500))
+        miner.slide_result()
+    assert moves.total() < 20
+
+
+def test_reads_go_on_after_one_that_passed_the_memory_limit():
+    rows, miner = steady_rows(3000), incmine.ExactMiner(0.02, 100, 10, memory_limit="150K")
+    miner.learn_many(rows[:1000])
+    for _ in miner.steps(rows[1000:1500]):
+        with pytest.raises(incmine.MemoryLimitError):
+            miner.slide_result()
+    miner.memory_limit = "1G"
+    for result in miner.slides(rows[1500:]):
+        assert_as_anew(result, rows)
+
+
 @pytest.mark.parametrize("label", [int, "item {}".format])
 def test_the_kept_state_stays_flat_with_ever_new_items(label, moves):
     miner = incmine.ExactMiner(0.01, 100, 50)
@@ -192,11 +222,11 @@ def test_a_read_that_is_cancelled_at_any_point_changes_nothing(always_kept, monk
     for n_polls in range(40):
         miner.result()
         miner.learn_many(rows[miner.n_seen : miner.n_seen + 50])
-        polls = iter(range(n_polls // 2 if n_polls < 36 else 1000))
+        polls = [None] * (n_polls // 2 if n_polls < 36 else 1000)
         try:
-            with incmine.cancellable(polls.__next__):
+            with incmine.cancellable(polls.pop):
                 miner.result()
-        except StopIteration:
+        except IndexError:
             n_cancelled += 1
         assert_as_anew(miner.result(), rows)
     assert 10 < n_cancelled < 40

@@ -162,7 +162,7 @@ class ExactMiner(SegmentMiner[Segments]):
 
     def _frequent(self, window: Segments, min_count: int, reading: Reading) -> Labelled:
         span = Span(reading.stop - window.n_transactions, reading.stop, reading.settled)
-        about = window.n_segments, reading.is_slide, self._vocabulary, self._budget(min_count)
+        about = window.n_segments, reading.is_series, self._vocabulary, self._budget(min_count)
         return self._search.closed(Read(span, window.last, *about))
 
     def _load_window(self, state: State) -> Segments:

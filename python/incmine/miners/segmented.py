@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta, tzinfo
 from itertools import chain
+from math import inf
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -53,7 +54,7 @@ class Reading(NamedTuple):
 
     stop: int
     settled: int  # the transactions from here on belong to later periods, and wait for them
-    is_slide: bool  # whether the reader is one that looks at every slide
+    is_series: bool  # whether more reads are known to follow, one for each slide
 
 
 class SegmentMiner(Miner, Generic[W]):
@@ -83,6 +84,7 @@ class SegmentMiner(Miner, Generic[W]):
         self._newest: Sequence[Part] = []
         self._pending: list[Part] = []
         self._n_pending = 0
+        self._n_ahead: float = inf  # during a slide, the transactions left of the batch
         self._detector = Detector()
         self._mined: tuple[W, Labelled] | None = None  # what the detector was last shown
 
@@ -167,7 +169,8 @@ class SegmentMiner(Miner, Generic[W]):
             frequent = self._mined[1]
         else:
             stop = self._n_taken - n_omitted
-            reading = Reading(stop, stop - self._n_waiting * with_tail, is_slide)
+            is_series = is_slide and self._n_ahead * window.n_segments >= n_transactions
+            reading = Reading(stop, stop - self._n_waiting * with_tail, is_series)
             frequent = self._frequent(window, min_count, reading)
         if self.adaptive and not with_tail:
             self._mined = window, frequent
@@ -206,8 +209,7 @@ class SegmentMiner(Miner, Generic[W]):
                 self._take(part)
                 start += len(part)
             if not self._room():
-                self._end_segment()
-                yield
+                yield from self._pause_after_slide(len(batch) - start)
 
     def _learn_by_time(self, batch: Batch, timeline: Timeline) -> Iterator[None]:
         """A transaction is taken after the slides that it brings, so a failed one comes again."""
@@ -227,10 +229,15 @@ class SegmentMiner(Miner, Generic[W]):
             elif start < stop or not EARLIEST <= time < LATEST:
                 raise timeline.refusal(time, self._n_taken + 1)
             elif self._n_pending or self._window.n_transactions:
-                self._end_segment()
-                yield
+                yield from self._pause_after_slide(len(batch) - start)
             else:  # more empty segments would change nothing
                 self._set_pending(timeline.open(timeline.next_in_use(time)))
+
+    def _pause_after_slide(self, n_ahead: int) -> Iterator[None]:
+        self._n_ahead = n_ahead
+        self._end_segment()
+        yield
+        self._n_ahead = inf
 
     def _take(self, part: Batch) -> None:
         rows, n_rows = self._vocabulary.encode(part), len(part)

@@ -49,7 +49,7 @@ class Read(NamedTuple):
     span: Span
     newest: Callable[[int], Sequence[Part]]  # gives so many of its last rows, oldest first
     n_segments: int
-    is_slide: bool  # whether the reader is one that looks at every slide
+    is_series: bool  # whether more reads are known to follow, one for each slide
     vocabulary: Vocabulary
     budget: Budget
 
@@ -66,6 +66,7 @@ class SlidingSearch:
         self._row_effort = 0.0  # what mining anew costs for each row, as far as is known
         self._is_guess = False  # if so, a debt is forgiven once that is measured
         self._account = 0.0
+        self._n_mined = 0  # a build costs about two searches, so one or two reads do not get one
         self._is_limit_felt = True  # whether closed itemsets reach `max_length`, as far as is known
 
     @property
@@ -90,9 +91,10 @@ class SlidingSearch:
                     with suppress(OutgrownError):
                         return self._move(step, read)
                     return self._build(read)
-                if self._kept or (sum(step) and self._row_effort and self._can_build):
+                is_habit = sum(step) and self._n_mined >= (1 if read.is_series else 2)
+                if self._kept or (is_habit and self._can_build):
                     return self._build(read)
-            elif is_first and read.is_slide and read.size and read.n_segments >= 2 * MIN_STILL:
+            elif is_first and read.is_series and read.size and read.n_segments >= 2 * MIN_STILL:
                 return self._build_first(read)
         except TooCostlyError:
             pass
@@ -107,7 +109,7 @@ class SlidingSearch:
         effort = _SEARCH_EFFORT + found.effort + _SORT_EFFORT * len(found.counts)
         self._row_effort = effort / max(read.size, 1)
         self._account = 0 if self._is_guess else min(self._account + ALLOWANCE, MAX_SAVINGS)
-        self._is_guess = False
+        self._is_guess, self._n_mined = False, self._n_mined + 1
         if self._max_length:
             longest = listing.stored.itemsets.lengths().max(initial=0)
             self._is_limit_felt = longest >= self._max_length
