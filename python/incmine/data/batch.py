@@ -15,6 +15,7 @@ from incmine.arrays.jit import Array
 from incmine.arrays.numbering import number
 from incmine.arrays.rows import offsets_of
 from incmine.base.errors import InputError
+from incmine.data.fields import event_items
 
 Item = int | str
 _ITEM_TYPES = frozenset((int, str))
@@ -111,9 +112,14 @@ def item_order(item: Item) -> tuple[bool, Item]:
 
 
 def as_transaction(basket: Iterable[Any]) -> list[Item]:
-    """The items of one basket, checked, as plain integers and texts, without padding."""
+    """The items of one basket, checked, as plain integers and texts, without padding.
+
+    A dict is an event, whose fields give items such as `status=500`.
+    """
+    if isinstance(basket, dict):
+        return [*event_items(basket)]
     if type(basket) is not list and (
-        isinstance(basket, str | bytes | dict) or not isinstance(basket, Iterable)
+        isinstance(basket, str | bytes) or not isinstance(basket, Iterable)
     ):
         raise InputError(
             f"a transaction is a collection of items, such as ['bread', 'milk']; got {basket!r:.60}"

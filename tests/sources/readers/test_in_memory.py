@@ -104,7 +104,7 @@ def test_nan_is_padding_and_integers_stay_apart_from_texts():
     assert sets(batches(frame)) == [{1, "1"}, {"b"}]
 
 
-@pytest.mark.parametrize("bad", ["milk", None, [True], [1.5], [[1]], {"a": 1}])
+@pytest.mark.parametrize("bad", ["milk", None, [True], [1.5], [[1]], {"a": "\ud83d"}])
 @pytest.mark.parametrize("form", [list, iter])
 def test_the_baskets_before_a_bad_one_come_first(form, bad):
     before, message = until_error(batches(form([[1]] * 9000 + [bad, [2]])))
