@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,6 @@ import pyarrow as pa
 from incmine.arrays.jit import Array
 from incmine.arrays.numbering import number
 from incmine.arrays.rows import offsets_of
-from incmine.base.errors import InputError
 from incmine.data.batch import Batch, Item
 from incmine.sources.readers import columns as cols
 from incmine.sources.readers.columns import Column, to_arrow, to_numpy
@@ -19,6 +19,7 @@ from incmine.sources.readers.items import RowError
 from incmine.sources.readers.options import flag
 from incmine.sources.readers.streams import CHUNK_BYTES, Chunk
 from incmine.sources.readers.tokens import Dialect, Tokens, split_cells
+from incmine.sources.readers.watching import current_watch
 
 Namer = Callable[[int, Any], Item | None]  # the item that a value in a column stands for
 
@@ -46,6 +47,10 @@ class TextBlock:
     def head(self, n: int) -> "TextBlock":
         cells = self.cells[: int(self.offsets[n])]
         return replace(self, starts=self.starts[:n], offsets=self.offsets[: n + 1], cells=cells)
+
+    def after(self, n: int) -> "TextBlock":
+        offsets, cells = self.offsets[n:] - self.offsets[n], self.cells[int(self.offsets[n]) :]
+        return replace(self, starts=self.starts[n:], offsets=offsets, cells=cells)
 
     def place(self, row: int) -> str:
         return f"{self.name}, line {self.chunk.line_at(self.starts[row])}"
@@ -121,21 +126,22 @@ def name_cells(
 def text_blocks(name: str, chunks: Iterable[Chunk], dialect: Dialect) -> Iterator[TextBlock]:
     """A quoted cell may hold line ends, and so reach into the next chunk."""
     rest = Chunk(b"", 0)
-    for chunk in chunks:
-        if rest.data:
-            chunk = Chunk(rest.data + chunk.data, rest.line)
-        tokens = split_cells(chunk.data, dialect)
-        if len(tokens.starts):
-            yield TextBlock.of(name, chunk, tokens)
-        rest = chunk.after(tokens.n_used) if tokens.n_used < len(chunk.data) else Chunk(b"", 0)
-        if rest.data and (not tokens.is_open or len(rest.data) > CHUNK_BYTES):
-            break
-    if rest.data:
-        raise InputError(
-            f"{name}, line {rest.line}: a cell begins with a quote, and does not end with one. "
-            f'Within quotes, write a quote as "". If the separator is wrong, give '
-            f"{flag('separator')}"
-        )
+    for chunk in chain(chunks, [None]):
+        if chunk is not None:
+            rest = Chunk(rest.data + chunk.data, rest.line) if rest.data else chunk
+        while rest.data:
+            tokens = split_cells(rest.data, dialect)
+            if len(tokens.starts):
+                yield TextBlock.of(name, rest, tokens)
+            rest = rest.after(tokens.n_used) if tokens.n_used < len(rest.data) else Chunk(b"", 0)
+            if not rest.data or (chunk and tokens.is_open and len(rest.data) <= CHUNK_BYTES):
+                break
+            current_watch().bad_row(
+                f"{name}, line {rest.line}",
+                "a cell begins with a quote, and does not end with one. Within quotes, write a "
+                f'quote as "". If the separator is wrong, give {flag("separator")}',
+            )
+            rest = rest.after(rest.data.index(b"\n") + 1)
 
 
 class _ColumnItems(NamedTuple):
@@ -160,6 +166,9 @@ class TypedBlock:
 
     def head(self, n: int) -> "TypedBlock":
         return replace(self, numbers=self.numbers[:n], columns=[c[:n] for c in self.columns])
+
+    def after(self, n: int) -> "TypedBlock":
+        return replace(self, numbers=self.numbers[n:], columns=[c[n:] for c in self.columns])
 
     def place(self, row: int) -> str:
         return f"{self.name}, {self.unit} {self.numbers[row]}"

@@ -17,15 +17,16 @@ from incmine.sources.readers import columns as cols
 from incmine.sources.readers.blocks import Block
 from incmine.sources.readers.columns import to_arrow, to_numpy
 from incmine.sources.readers.events import Events
-from incmine.sources.readers.items import until_fault
+from incmine.sources.readers.items import finished, until_fault
 from incmine.sources.readers.options import Options, flag
 from incmine.sources.readers.row_reader import RowReader
+from incmine.sources.readers.watching import current_watch
 
 
 class Grouper:
     def __init__(self, reader: RowReader, options: Options) -> None:
         self.reader, self.table, self.plan = reader, reader.table, reader.plan
-        length = options.group_by_time
+        self.options, length = options, options.group_by_time
         self.clock = Clock(length, options.timezone) if length else None
         self.keys = [f"key{n}" for n in range(len(self.plan.key) + bool(length))]
         self.shared = [*self.plan.days, *self.plan.places]
@@ -92,8 +93,10 @@ class Grouper:
         open_items: dict[Item, None] = {}
         open_time: Array | None = None
         last: pa.Table | None = None
+        watch = current_watch()
         for rows, marks in events:
-            is_first = last is None
+            if is_first := last is None:
+                watch.first_key = [str(marks[key][0]) for key in self.keys]
             marks = pa.concat_tables([marks[:1] if is_first else last, marks]).combine_chunks()
             is_new = np.any([_changes(marks[key].chunk(0)) for key in self.keys], axis=0)
             is_new[0] |= is_first
@@ -101,6 +104,7 @@ class Grouper:
             starts = np.flatnonzero(is_new[:n_good])
             open_items |= _items(rows, 0, starts[0] if len(starts) else len(rows))
             if len(starts):
+                watch.open_basket = None
                 if not is_first:
                     yield replace(Batch.from_lists([open_items]), times=open_time)
                 times = None if rows.times is None else rows.times[starts]
@@ -108,11 +112,14 @@ class Grouper:
                 yield _trimmed(whole.slice(0, len(starts) - 1))
                 open_items = _items(rows, starts[-1], len(rows))
                 open_time = None if times is None else times[-1:]
+            basket = replace(Batch.from_lists([open_items]), times=open_time)
+            watch.open_basket = finished(basket, self.options)
+            watch.open_key = [str(marks[key][int(n_good)]) for key in self.keys]
             if fault:
                 raise InputError(f"{self.table.name}, {fault}")
             last = marks[-1:]
         if last is not None:
-            yield replace(Batch.from_lists([open_items]), times=open_time)
+            yield basket
 
     def _check(self, marks: pa.Table, is_new: Array) -> tuple[int, str | None]:
         """How many rows are good, and what is wrong with the next. `marks` starts a row early."""

@@ -15,6 +15,8 @@ from incmine.arrays.rows import Rows
 from incmine.base.errors import InputError
 from incmine.base.parameters import PLAIN_INTEGER
 from incmine.data.batch import Batch, Item, as_transaction
+from incmine.sources.readers.options import Options
+from incmine.sources.readers.watching import current_watch
 
 TRUE = frozenset(("true", "t", "yes", "y", "1", "x"))
 FALSE = frozenset(("false", "f", "no", "n", "0", "?", "-", "na", "nan", ""))
@@ -35,7 +37,11 @@ class RowError(InputError):
 class Placed(Protocol):
     """Rows that know where they come from."""
 
+    def __len__(self) -> int: ...
+
     def head(self, n: int) -> Self: ...
+
+    def after(self, n: int) -> Self: ...
 
     def place(self, row: int) -> str: ...
 
@@ -47,13 +53,19 @@ T = TypeVar("T")
 def until_fault(blocks: Iterable[P], read: Callable[[P], T]) -> Iterator[T]:
     """`read` of each block. Of one with a fault, the rows before it come first."""
     for block in blocks:
-        try:
-            result = read(block)
-        except RowError as error:
-            if error.row:
-                yield from until_fault([block.head(error.row)], read)
-            raise InputError(f"{block.place(error.row)}: {error}") from None
-        yield result
+        parts = [block]
+        while parts:
+            part = parts.pop()
+            try:
+                result = read(part)
+            except RowError as error:
+                if error.row:
+                    yield from until_fault([part.head(error.row)], read)
+                current_watch().bad_row(part.place(error.row), str(error))
+                rest = part.after(error.row + 1)  # in halves, as each fault has it read again
+                parts += filter(len, (rest.after(len(rest) // 2), rest.head(len(rest) // 2)))
+            else:
+                yield result
 
 
 def text_item(cell: str) -> Item | None:
@@ -118,6 +130,13 @@ def split_items(batch: Batch, separator: str) -> Batch:
     rows = rows.take(codes.astype(np.int64))
     offsets = rows.offsets[batch.offsets].astype(np.int32)
     return Batch(offsets, rows.items.astype(np.int32), lists.labels)
+
+
+def finished(batch: Batch, options: Options) -> Batch:
+    """Whole transactions, after the options that change them."""
+    if options.exclude:
+        batch = without(batch, options.exclude)
+    return capped(batch, options.max_items) if options.max_items else batch
 
 
 def without(batch: Batch, excluded: frozenset[Item]) -> Batch:

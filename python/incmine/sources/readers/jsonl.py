@@ -20,6 +20,7 @@ from incmine.sources.readers.items import RowError, until_fault
 from incmine.sources.readers.options import Options, flag
 from incmine.sources.readers.streams import Chunk, Text
 from incmine.sources.readers.tables import read_table
+from incmine.sources.readers.watching import Watch, current_watch, watching
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,10 @@ class _Objects(TypedBlock):
         part = super().head(n)
         return replace(self, numbers=part.numbers, columns=part.columns, objects=self.objects[:n])
 
+    def after(self, n: int) -> "_Objects":
+        part = super().after(n)
+        return replace(self, numbers=part.numbers, columns=part.columns, objects=self.objects[n:])
+
     def check_shape(self, width: int, used: Sequence[int], is_closed: bool) -> None:
         known, needed = set(self.names), self.names[used[0]]
         for row, fields in enumerate(self.objects):
@@ -45,7 +50,11 @@ class _Objects(TypedBlock):
 def read_json(text: Text, options: Options, say: Callable[[str], None]) -> Iterator[Batch]:
     sample = text.sample()
     if sample.data.lstrip().startswith(b"{"):
-        first = next(_parsed(text.name, [sample], dict)).head(SAMPLE_ROWS)
+        with watching(Watch(current_watch().skip and (lambda *_: None))):  # they come again
+            first = next(_parsed(text.name, [sample], dict), None)
+        if first is None:
+            raise InputError(f"{text.name}: none of its first lines is a JSON object")
+        first = first.head(SAMPLE_ROWS)
         names = list({name: None for fields in first.columns[0] for name in fields})
 
         def spread(block: TypedBlock) -> _Objects:
@@ -67,23 +76,23 @@ def _parsed(name: str, chunks: Iterable[Chunk], kind: type) -> Iterator[TypedBlo
     """Blocks of one column, with the value of each line that is not blank."""
     decode = json.JSONDecoder().raw_decode
     for chunk in chunks:
-        values, numbers, fault = [], [], None
+        values: list[Any] = []
+        numbers: list[int] = []
         for number, line in enumerate(chunk.data.decode().split("\n"), chunk.line):
             if line := line.strip():
                 try:
                     value, end = decode(line)
                 except (ValueError, RecursionError) as error:
                     fault = f"this is not a whole JSON value ({getattr(error, 'msg', error)})"
-                    break
-                if type(value) is not kind or end < len(line):
+                else:
+                    if type(value) is kind and end == len(line):
+                        values.append(value)
+                        numbers.append(number)
+                        continue
                     fault = f"expected one JSON {'object' if kind is dict else 'list'} a line"
-                    break
-                values.append(value)
-                numbers.append(number)
+                if values and not current_watch().skip:
+                    yield TypedBlock(name, "line", np.array(numbers), [values])
+                advice = f"If the file is not JSON Lines, give {flag('format')}"
+                current_watch().bad_row(f"{name}, line {number}", f"{fault}. {advice}")
         if values:
             yield TypedBlock(name, "line", np.array(numbers), [values])
-        if fault:
-            raise InputError(
-                f"{name}, line {number}: {fault}. If the file is not JSON Lines, give "
-                f"{flag('format')}"
-            )

@@ -16,7 +16,7 @@ from incmine.sources.readers.guessing.sniffing import (
     Shape,
     sniff,
 )
-from incmine.sources.readers.items import capped, split_items, text_item, without
+from incmine.sources.readers.items import finished, split_items, text_item
 from incmine.sources.readers.lines import read_lines
 from incmine.sources.readers.options import Options
 from incmine.sources.readers.streams import Chunk, Input, Text
@@ -39,9 +39,7 @@ def read(source: Any, options: Options, describe: Say) -> Iterator[Batch]:
         describe(f"{name}: {how}".replace("\n", " "))
 
     for batch in _read(source, options, say):
-        if options.exclude:
-            batch = without(batch, options.exclude)
-        yield capped(batch, options.max_items) if options.max_items else batch
+        yield finished(batch, options)
 
 
 def _read(source: Any, options: Options, say: Say) -> Iterator[Batch]:

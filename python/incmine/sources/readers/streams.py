@@ -6,6 +6,7 @@ import gzip
 import io
 import lzma
 import os
+import re
 import select
 import stat
 import sys
@@ -19,6 +20,7 @@ from typing import Any, NamedTuple
 from incmine.base.errors import IncMineError, InputError
 from incmine.base.limits import poll_cancel
 from incmine.sources.readers.options import flag
+from incmine.sources.readers.watching import current_watch
 
 CHUNK_BYTES = 2**20  # read at a time; an untuned guess
 SAMPLE_BYTES = 2**16  # from which the layout is told; an untuned guess
@@ -125,12 +127,15 @@ class Input:
             cause = getattr(error, "strerror", None) or f"it is damaged or cut short ({error})"
             raise InputError(f"cannot read {self.name}: {cause}") from None
 
+    def _file(self, stack: ExitStack) -> Any:
+        return stack.enter_context(self.path.open("rb")) if self.path else sys.stdin.buffer
+
     @contextmanager
     def open(self) -> Iterator[OpenInput]:
         if self.is_pipe and self._tap:
             raise InputError(f"{self.name} is a pipe, and can be read only once")
         with ExitStack() as stack, self.explaining():
-            file = stack.enter_context(self.path.open("rb")) if self.path else sys.stdin.buffer
+            file = self._file(stack)
             self._tap = raw = _Tap(file, self.is_pipe)
             unpacked = _decompressed(raw)
             content = raw if unpacked is None else _Tap(unpacked, self.is_pipe)
@@ -233,9 +238,24 @@ def _sample_end(data: bytes) -> int:
     return end
 
 
+def _only_text(chunk: Chunk, name: str) -> Chunk:
+    """Report each line that is not text as a bad row, and blank it."""
+    if chunk.data.isascii() and b"\0" not in chunk.data:
+        return chunk
+    lines = chunk.data.decode(errors="surrogateescape").split("\n")
+    for at, line in enumerate(lines):
+        if re.search("[\0\udc80-\udcff]", line):
+            fault = f"this is not text. If the encoding is wrong, give {flag('encoding')}"
+            current_watch().bad_row(f"{name}, line {chunk.line + at}", fault)
+            lines[at] = ""
+    return Chunk("\n".join(lines).encode(), chunk.line)
+
+
 def _chunks(content: _Tap, name: str, encoding: str) -> Iterator[Chunk]:
     """A chunk for each read, if only an empty one, so that half a line holds nobody up."""
-    decoder = codecs.getincrementaldecoder(encoding)()
+    skip = current_watch().skip
+    errors = "surrogateescape" if skip else "strict"
+    decoder = codecs.getincrementaldecoder(encoding)(errors)
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     rest, line, at_end = bytearray(), 1, False
     while not at_end:
@@ -243,17 +263,18 @@ def _chunks(content: _Tap, name: str, encoding: str) -> Iterator[Chunk]:
         raw, fault = content.read(CHUNK_BYTES), None
         at_end = not raw
         try:
-            data = newlines.decode(decoder.decode(raw, at_end), at_end).encode()
+            data = newlines.decode(decoder.decode(raw, at_end), at_end).encode(errors=errors)
         except UnicodeError as error:
             good = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
             data = newlines.decode(good.decode(encoding, "ignore"), True).encode()
             fault = f"this is not {encoding.removesuffix('-sig').upper()} text"
-        if (nul := data.find(b"\0")) >= 0:
+        if not skip and (nul := data.find(b"\0")) >= 0:
             data, fault = data[:nul], "a NUL character has no place in text"
         if at_end and rest and not fault:
             data += b"\n"
         end = data.rfind(b"\n") + 1
-        yield Chunk(b"".join((rest, memoryview(data)[:end])) if end else b"", line)
+        chunk = Chunk(b"".join((rest, memoryview(data)[:end])) if end else b"", line)
+        yield _only_text(chunk, name) if skip else chunk
         if end:
             rest.clear()
             line += data.count(b"\n")
