@@ -11,7 +11,7 @@ import pytest
 
 import incmine
 import naive
-from helpers import baskets, itemsets, random_baskets, random_items
+from helpers import baskets, data_file, itemsets, random_baskets, random_items
 
 HOUR = 3600
 
@@ -34,16 +34,36 @@ def random_events(rng):
     return events
 
 
-def naive_hours(events, allowance):
-    """The baskets of each hour, the first hour that has not ended, and the number dropped."""
-    hours, newest, n_dropped = {}, events[0][1], 0
-    for basket, time in events:
-        newest = max(newest, time)
-        if (time // HOUR + 1) * HOUR + allowance <= newest:
+def sifted(events, allowance):
+    """The events that count, the number that are dropped, and the number that still wait."""
+    kept, n_dropped, held = [], 0, None
+    for event in events:
+        time, newest = event[1], max((time for _, time in kept), default=None)
+        is_late = newest is not None and time // HOUR < (newest - allowance) // HOUR
+        if is_late and len(kept) == 1 and not held and newest // HOUR > time // HOUR + 1:
+            kept, n_dropped = [event], n_dropped + 1
+            continue
+        if held and not is_late:
+            if time // HOUR < (held[1] - allowance) // HOUR:
+                n_dropped += 1
+            else:
+                kept, newest = [*kept, held], held[1]
+            held = None
+        if is_late:
             n_dropped += 1
+        elif kept and newest // HOUR < min(time // HOUR - 1, (time - allowance) // HOUR):
+            held = event
         else:
-            hours.setdefault(time // HOUR, []).append(basket)
-    return hours, (newest - allowance) // HOUR, n_dropped
+            kept.append(event)
+    return kept, n_dropped, int(held is not None)
+
+
+def naive_hours(events, allowance):
+    """The baskets of each hour, and the first hour that has not ended."""
+    hours = {}
+    for basket, time in events:
+        hours.setdefault(time // HOUR, []).append(basket)
+    return hours, (max(time for _, time in events) - allowance) // HOUR
 
 
 def naive_closed(miner, segments):
@@ -58,7 +78,7 @@ def naive_closed(miner, segments):
 
 @pytest.mark.parametrize("kind", [incmine.ExactMiner, incmine.IncMine])
 def test_every_slide_and_tail_equal_the_definition_however_the_input_comes(kind):
-    for seed in range(300):
+    for seed in range(600):
         rng = random.Random(seed)
         events, allowance = random_events(rng), rng.choice([0, 0, 900, HOUR, 3 * HOUR])
         settings = {
@@ -69,7 +89,8 @@ def test_every_slide_and_tail_equal_the_definition_however_the_input_comes(kind)
             "allowed_lateness": timedelta(seconds=allowance),
             "drop_late": True,
         }
-        hours, open_hour, n_dropped = naive_hours(events, allowance)
+        kept, n_dropped, n_held = sifted(events, allowance)
+        hours, open_hour = naive_hours(kept, allowance)
         whole = kind(**settings)
         *slides, last = whole.slides(*zip(*events, strict=True))
         ends = [int(result.period[1].timestamp()) // HOUR for result in slides]
@@ -79,11 +100,11 @@ def test_every_slide_and_tail_equal_the_definition_however_the_input_comes(kind)
             segments = [hours.get(hour, []) for hour in range(min(hours), end)]
             expected = naive_closed(whole, segments)
             assert (result.n_transactions, result.closed().to_dict()) == expected
-        segments = [hours.get(hour, []) for hour in range(min(hours), open_hour)]
-        tail = [basket for hour in hours if hour >= open_hour for basket in hours[hour]]
-        expected = naive_closed(whole, naive.with_tail(segments, tail))
+        segments = [hours.get(hour, []) for hour in range(min(hours), max(hours) + 1)]
+        expected = naive_closed(whole, segments)
+        assert last.period[1] - last.period[0] <= timedelta(hours=w)
         assert (last.n_transactions, last.closed().to_dict()) == expected
-        assert (whole.n_seen, whole.n_dropped) == (len(events), n_dropped)
+        assert (whole.n_seen, whole.n_dropped, last.n_held) == (len(events), n_dropped, n_held)
 
         miner = kind(**settings)
         while rest := events[miner.n_seen : miner.n_seen + rng.randint(1, 6)]:
@@ -135,14 +156,17 @@ def test_periods_follow_the_local_clock(zone, first_day, duration, hours):
 
 
 @pytest.mark.skipif(not hasattr(system_time, "tzset"), reason="the zone cannot be set here")
-def test_the_machines_zone_is_the_default(monkeypatch):
+def test_the_machines_zone_is_the_default_and_is_stored(monkeypatch):
     with monkeypatch.context() as patch:
         patch.setenv("TZ", "Asia/Tokyo")
         system_time.tzset()
         miner = daily(timezone=None)
         miner.learn_one([1], "2024-03-01T20:00Z")
-        text = miner.result().describe()
+        saved = miner.to_bytes()
     system_time.tzset()
+    miner = incmine.from_bytes(saved)
+    text = miner.result().describe()
+    assert miner.timezone == "Asia/Tokyo"
     assert "from 2024-03-02 until 2024-03-03 JST" in text
 
 
@@ -159,8 +183,65 @@ def test_times_of_every_kind_agree():
 
 def test_a_long_gap_costs_w_slides():
     miner = daily(window_size=3, segment_duration="1s")
-    results = miner.slides([[1], [2]], ["1990-01-01", "2030-01-01"])
-    assert [result.n_transactions for result in results] == [1, 1, 1, 0, 1]
+    results = miner.slides([[1], [2], [2]], ["1990-01-01", "2030-01-01", "2030-01-01"])
+    assert [result.n_transactions for result in results] == [1, 1, 1, 0, 2]
+
+
+def march(*days):
+    return [f"2024-03-{day:02}" if isinstance(day, int) else day for day in days]
+
+
+@pytest.mark.parametrize("kind", [incmine.ExactMiner, incmine.IncMine])
+@pytest.mark.parametrize("at", [0, 1, 9])
+def test_one_mistyped_year_is_named_and_the_mended_stream_goes_on(kind, at):
+    times = march(1, 2, 3, 4, 5, 6, 7, 8, 9, 9, 9, 10)
+    typed = [*times[:at], times[at].replace("2024", "2042"), *times[at + 1 :]]
+    whole, miner, dropping = (
+        kind(0.1, window_size=7, segment_duration="1d", drop_late=drops) for drops in (0, 0, 1)
+    )
+    whole.learn_many([[1]] * 12, times)
+    miner.learn_many([[1]] * (at + 1), typed[: at + 1])
+    assert miner.result().n_transactions == min(max(at, 1), 7)
+    assert ("last transaction is left out" in miner.result().describe()) == (at > 0)
+    miner = incmine.from_bytes(miner.to_bytes())
+    with pytest.raises(incmine.InputError, match=rf"transaction {at + 1} .* its time is 2042-03"):
+        miner.learn_one([1], typed[at + 1])
+    assert miner.n_seen == at
+    miner.learn_many([[1]] * (12 - at), times[at:])
+    assert summary(miner.result()) == summary(whole.result())
+    dropping.learn_many([[1]] * 12, typed)
+    assert (dropping.n_dropped, dropping.result().n_transactions) == (1, 9 - (at == 9))
+
+
+def test_the_clock_can_be_advanced_without_a_transaction():
+    miner = daily()
+    assert not list(miner.advance("2024-03-01"))
+    miner.learn_many([[1], [2]], march(1, 4))
+    sizes = [miner.slide_result().n_transactions for _ in miner.advance("2024-03-03 12:00")]
+    assert (sizes, miner.n_held) == ([1, 1], 1)
+    sizes = [miner.slide_result().n_transactions for _ in miner.advance("2024-06-01")]
+    assert (sizes, miner.n_held) == ([0, 1, 1, 0], 0)
+    with pytest.raises(incmine.InputError, match="late"):
+        miner.learn_one([1], "2024-05-31")
+
+
+def test_incmine_does_not_search_in_a_gap(monkeypatch):
+    merges, merge = [], incmine.miners.incmine.merge
+    monkeypatch.setattr("incmine.miners.incmine.merge", lambda *a: merges.append(1) or merge(*a))
+    miner = incmine.IncMine(window_size=2000, segment_duration="1s")
+    miner.learn_many([[1], [1], [1]], [0, 1999, 1999])
+    assert (miner.result().count([1]), len(merges)) == (3, 2)
+
+
+@pytest.mark.parametrize(("duration", "size"), [("1w", 1), ("1d", 7)])
+def test_the_last_week_of_the_bakery(duration, size):
+    reader = incmine.read_transactions(data_file("BreadBasket_DMS.csv"), time=True, timezone="UTC")
+    miner = daily(segment_duration=duration, window_size=size)
+    miner.learn_many(reader)
+    assert "390 transactions (9,142 to 9,531) from 2017-04-03 until 2017-04-10" in repr(
+        miner.result()
+    )
+    assert miner.result().count(["Coffee", "Toast"]) == 17
 
 
 def test_a_live_source_gets_its_slide_at_once():
@@ -226,7 +307,7 @@ def test_bad_times_are_named(times, message, n_seen):
         {"segment_duration": "1 month"},
         {"segment_duration": "0s"},
         {"segment_duration": "999999w"},
-        {"segment_duration": "1d", "segment_length": 50},
+        {"segment_duration": "1d", "segment_length": 1000},
         {"segment_duration": "1d", "timezone": "Mars/Olympus"},
         {"segment_duration": "1d", "allowed_lateness": 5},
         {"allowed_lateness": "1h"},

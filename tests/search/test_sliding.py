@@ -104,7 +104,7 @@ def check_by_time(seed):
     now, taken = datetime(2020, 1, 1, tzinfo=UTC).timestamp(), []
     for basket in changing_stream(rng, 120):
         now += rng.choice([0, 0, 1, 1, 2, 9])
-        taken.append((now - rng.randint(0, lateness), basket))
+        taken.append((now - rng.randint(0, lateness) * (len(taken) % 2), basket))
         rows = [basket for _, basket in sorted(taken, key=lambda row: row[0] // 10)]
         for _ in miner.steps([basket], [taken[-1][0]]):
             assert_as_anew(miner.slide_result(), rows)

@@ -1,13 +1,15 @@
 """Rows in few bytes, for transactions that would otherwise fill the memory."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from incmine.arrays.jit import Array
 from incmine.arrays.numbering import number
-from incmine.arrays.rows import Rows, concat, offsets_of
+from incmine.arrays.rows import NO_ROWS, Rows, concat, offsets_of
+
+LARGE_PART = 2**20  # bytes; copying one takes far longer than Python's work on it
 
 
 class Packed(NamedTuple):
@@ -43,6 +45,7 @@ class Packed(NamedTuple):
 
 
 Part = Rows | Packed
+Parts = tuple[Part, ...]
 
 
 def unpacked(part: Part) -> Rows:
@@ -68,3 +71,52 @@ def in_chunks(parts: Iterable[Part], nbytes: int) -> Iterator[Rows]:
             chunk, size = [], 0
     if chunk:
         yield concat(chunk)
+
+
+def gathered(parts: Parts, rows: Rows) -> Parts:
+    """`parts` and then `rows`, with small ones joined so that they stay few."""
+    while parts and isinstance(last := parts[-1], Rows) and last.nbytes <= rows.nbytes < LARGE_PART:
+        parts, rows = parts[:-1], concat((last, rows))
+    return (*parts, rows)
+
+
+def compacted(parts: Parts) -> Parts:
+    """The parts of a finished segment: one, unless that would be large."""
+    is_small = len(parts) > 1 and all(isinstance(part, Rows) for part in parts)
+    return (joined(parts),) if is_small and size_of(parts) < LARGE_PART else parts
+
+
+def size_of(parts: Parts) -> int:
+    return sum([part.nbytes for part in parts])
+
+
+def stored_parts(parts: Iterable[Part]) -> Iterator[Array]:
+    """The arrays that a file holds for these rows. They are made a few megabytes at a time."""
+    for rows in in_chunks(parts, 2 * LARGE_PART):
+        lengths, values, least, keys = Packed.of(rows)
+        yield from (lengths, values, np.array([least]), NO_ROWS.items if keys is None else keys)
+
+
+def loaded_parts(arrays: Sequence[Array]) -> list[Packed]:
+    fields = (arrays[at : at + 4] for at in range(0, len(arrays), 4))
+    return [
+        Packed(a, b, int(least[0]), keys if len(keys) else None) for a, b, least, keys in fields
+    ]
+
+
+def cut(parts: Iterable[Packed], sizes: Iterable[int]) -> Iterator[Parts]:
+    """The rows in runs of these sizes. A large part that lies within one run stays packed."""
+    source, rest, at = iter(parts), NO_ROWS, 0
+    for size in sizes:
+        run: list[Part] = []
+        while size:
+            if at == rest.n_rows:
+                part = next(source)
+                if part.n_rows <= size and 8 * (len(part.values) + part.n_rows) >= 2 * LARGE_PART:
+                    run.append(part)
+                    size -= part.n_rows
+                    continue
+                rest, at = unpacked(part), 0
+            run.append(rest.take(np.arange(at, min(at + size, rest.n_rows))))
+            at, size = at + run[-1].n_rows, size - run[-1].n_rows
+        yield compacted(tuple(run))

@@ -7,8 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import numba
+from numba.core.compiler_lock import global_compiler_lock
 
-from incmine.base.limits import wait_for
+from incmine.base.limits import poll_cancel, wait_for
 
 N_THREADS = min(numba.config.NUMBA_NUM_THREADS, 8)  # type: ignore[attr-defined]
 
@@ -20,15 +21,23 @@ def pool() -> ThreadPoolExecutor:
 
 if sys.platform != "win32":
     os.register_at_fork(after_in_child=pool.cache_clear)
+    # A child would wait for ever if another thread were loading or compiling a kernel.
+    _release = global_compiler_lock.release
+    os.register_at_fork(
+        before=global_compiler_lock.acquire, after_in_parent=_release, after_in_child=_release
+    )
 
 
 def in_parallel(jobs: Sequence[Callable[[], None]]) -> None:
-    """Run independent jobs, while this thread watches for Ctrl-C and cancellation."""
+    """Run independent jobs. This thread takes the last ones, and watches for Ctrl-C between."""
     futures = [pool().submit(job) for job in jobs]
     try:
-        for future in futures:
-            wait_for(future)
-            future.result()
+        for job, future in zip(reversed(jobs), reversed(futures), strict=True):
+            poll_cancel()
+            if future.cancel():
+                job()
+            else:
+                wait_for(future)
     finally:
         for future in futures:
             future.cancel()

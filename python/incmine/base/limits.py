@@ -10,6 +10,11 @@ from incmine.base.errors import MemoryLimitError
 
 _poll: ContextVar[Callable[[], None] | None] = ContextVar("poll", default=None)
 
+ROWS_ADVICE = "The transactions alone fill it: use a smaller window"
+LABELS_ADVICE = (
+    "The items' texts fill it: leave out columns of ids or free text, use a smaller window"
+)
+
 
 class Budget(NamedTuple):
     """The memory that one step may use, and what to say when it needs more."""
@@ -51,6 +56,7 @@ def poll_cancel() -> None:
 
 
 def wait_for(future: Future[Any]) -> None:
-    """Wait until another thread has ended, and notice Ctrl-C and cancellation meanwhile."""
+    """Wait for another thread, and raise what it raised. Notice Ctrl-C and cancelling meanwhile."""
     while not wait([future], timeout=0.02).done:
         poll_cancel()
+    future.result()

@@ -1,6 +1,8 @@
 """Checks of parameters, and thresholds in exact arithmetic."""
 
 import re
+import warnings
+from contextlib import suppress
 from datetime import timedelta, tzinfo
 from fractions import Fraction
 from numbers import Integral, Real
@@ -73,6 +75,16 @@ def zone(value: str | tzinfo | None) -> tzinfo | None:
         raise ParameterError(
             f"timezone is a name such as UTC or Europe/Madrid; got {value!r}"
         ) from None
+
+
+def machine_zone() -> str | None:
+    """The name of this machine's time zone, if it has one."""
+    import tzlocal
+
+    with suppress(LookupError, ValueError), warnings.catch_warnings(action="ignore"):
+        tzlocal.reload_localzone()
+        return tzlocal.get_localzone_name()
+    return None
 
 
 def count_threshold(support: Fraction, n_transactions: int) -> int:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from incmine.arrays.jit import Array
 from incmine.base.errors import InputError, ParameterError
+from incmine.base.lazy import lazy
 from incmine.change.drift import Detector
 from incmine.data.batch import Item, as_transaction
 from incmine.results.itemsets import Itemsets
@@ -37,7 +37,7 @@ class Change:
         tables = "".join(f"<h4>{name}</h4>{found._repr_html_()}" for name, found in parts)
         return f"<p>{repr(self)[1:-1]}</p>{tables}"
 
-    @cached_property
+    @lazy
     def n_appeared(self) -> int:
         return int(np.count_nonzero(self.sources < 0))
 

@@ -1,6 +1,9 @@
 """The int64 keys that stand for items inside a miner."""
 
-from collections.abc import Callable, Iterable
+import json
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from sys import getsizeof
 
 import numpy as np
 
@@ -10,7 +13,8 @@ from incmine.arrays.rows import NO_ROWS, Rows
 from incmine.data.batch import Batch, Item, item_order
 
 FIRST_NAMED = 2**62
-_SMALL = 4096
+_ENTRY_BYTES = 150  # of a key and its places in two dictionaries, as CPython 3.11 has them
+_SMALL = 2**19  # bytes of labels that are not worth a sweep; an untuned guess
 
 
 class Vocabulary:
@@ -24,13 +28,28 @@ class Vocabulary:
         self._next_key = max(self.labels, default=FIRST_NAMED - 1) + 1
 
     def _set(self, labels: dict[int, Item]) -> None:
-        self.labels = labels
+        """`_keys` changes first: after an interrupt, a label without a key does no harm."""
         self._keys = {label: key for key, label in labels.items()}
-        self._sweep_at = 2 * len(labels) + _SMALL
+        self.labels = labels
+        self.nbytes = self._swept_bytes = sum(map(getsizeof, self._keys)) + _ENTRY_BYTES * len(
+            labels
+        )
 
     @property
-    def nbytes(self) -> int:
-        return 200 * len(self.labels)  # two dictionary entries, a key and a short text
+    def mean_bytes(self) -> int:
+        """Of a label."""
+        return self.nbytes // len(self.labels) - _ENTRY_BYTES if self.labels else 0
+
+    def state(self) -> Iterator[Array]:
+        """The labels as JSON, about a megabyte at a time."""
+        entries, step = iter(self.labels.items()), 2**20 // (self.mean_bytes + 1) + 1
+        while some := list(islice(entries, step)):
+            yield np.frombuffer(json.dumps(some).encode(), np.uint8)
+
+    @classmethod
+    def from_state(cls, texts: list[Array]) -> "Vocabulary":
+        """Empties `texts` as it goes."""
+        return cls(entry for _ in range(len(texts)) for entry in json.loads(texts.pop(0).tobytes()))
 
     def encode(self, batch: Batch) -> Rows:
         """The batch in keys, in arrays of its own."""
@@ -53,6 +72,7 @@ class Vocabulary:
             return int(label)
         key, self._next_key = self._next_key, self._next_key + 1
         self.labels[key], self._keys[label] = label, key
+        self.nbytes += _ENTRY_BYTES + getsizeof(label)
         return key
 
     def labels_of(self, keys: Array) -> Array:
@@ -61,9 +81,11 @@ class Vocabulary:
             return keys
         return np.array([self.labels.get(key, key) for key in keys.tolist()], object)
 
-    def sweep(self, in_use: Callable[[], Iterable[Array]], *, now: bool = False) -> None:
-        """Forget the labels whose keys are not `in_use()`, whenever their number has doubled."""
-        if self.labels and (now or len(self.labels) >= self._sweep_at):
+    def sweep(self, in_use: Callable[[], Iterable[Array]], slack: int) -> None:
+        """Forget the labels not `in_use()`, once their bytes have doubled or grown by `slack`."""
+        if self.labels and self.nbytes - self._swept_bytes >= min(
+            self._swept_bytes + _SMALL, slack
+        ):
             used = number(np.concatenate([NO_ROWS.items, *(number(k)[1] for k in in_use())]))[1]
             self._set({key: self.labels[key] for key in used[used >= FIRST_NAMED].tolist()})
 

@@ -8,31 +8,61 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
-from typing import Any, BinaryIO, ClassVar
+from typing import Any, BinaryIO, ClassVar, NamedTuple
 
 import numpy as np
 
 from incmine.arrays.jit import Array
-from incmine.base.errors import CheckpointError, ParameterError
+from incmine.arrays.rows import Rows
+from incmine.base.errors import CheckpointError, MemoryLimitError, ParameterError
 from incmine.base.files import replacing
+from incmine.base.limits import LABELS_ADVICE, Budget
 from incmine.base.parameters import byte_size, whole
 from incmine.base.snapshot import State, read_state, write_state
 from incmine.data.batch import Batch, Item, as_transaction
 from incmine.data.vocabulary import Vocabulary
 from incmine.miners import MINERS
+from incmine.miners.migration import from_version_1
 from incmine.miners.timeline import Timeline
 from incmine.results.result import Result
 from incmine.search import Labelled
 from incmine.sources.inputs import batches
 
 MAX_LOOSE_TIMES = 4096  # timed transactions that `learn_one` gathers into a batch; an untuned guess
+_NO_TIMES = "times are for a time window: give IncMine or ExactMiner a segment_duration"
+_FIRST_ROW_BYTES = 2**14  # taken for a transaction's size until some have been seen
+_OBJECT_BYTES = 64  # of an empty list, and about of an item in one
+
+
+class Loose(NamedTuple):
+    """What `learn_one` has put aside until a batch is worth making: baskets with their times.
+
+    They are the transactions from number `start` on, whether or not some have been taken since.
+    """
+
+    start: int
+    entries: list[tuple[list[Item], int | None]]
+    most: int
+
+
+class _Fixed:
+    """Stands for a parameter that is set once. With no `__get__`, reading it costs nothing."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __set__(self, miner: "Miner", value: object) -> None:
+        if self.name in vars(miner):
+            raise AttributeError(f"{self.name} cannot be changed; make a new miner")
+        vars(miner)[self.name] = value
 
 
 class Miner(ABC):
     """A miner of the frequent itemsets in a sliding window.
 
     A subclass stores each constructor argument under its own name, and holds items as the keys of
-    `_vocabulary`. When a step fails, it keeps every transaction that `_n_taken` counts.
+    `_vocabulary`. When a step fails or is interrupted, it keeps every transaction that
+    `_n_taken` counts: it changes that number and its state in one statement.
     """
 
     is_exact: ClassVar[bool] = True
@@ -42,10 +72,14 @@ class Miner(ABC):
         self.max_length = None if max_length is None else whole("max_length", max_length)
         self.memory_limit = memory_limit
         self._vocabulary = Vocabulary()
-        self._n_taken = 0
-        self._loose: list[list[Item]] = []  # from `learn_one`, until a batch is worth making
-        self._loose_times: list[int] = []
+        self._loose: Loose | None = None
+        self._row_bytes = _FIRST_ROW_BYTES  # as Python objects, of the last that were taken
         self._timeline: Timeline | None = None  # only a time window has one
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        for name in set(cls.parameter_names()) - {"memory_limit"}:
+            setattr(cls, name, _Fixed(name))
 
     @classmethod
     def parameter_names(cls) -> tuple[str, ...]:
@@ -72,7 +106,21 @@ class Miner(ABC):
     @property
     def n_seen(self) -> int:
         """The number of transactions taken so far. After a failure, go on from here."""
-        return self._n_taken + len(self._loose)
+        return self._loose.start + len(self._loose.entries) if self._loose else self._n_taken
+
+    @property
+    def n_held(self) -> int:
+        """The last transactions, whose time skips a period and waits for a later one to agree."""
+        return 0
+
+    @property
+    def _loose_bytes(self) -> int:
+        return (self.n_seen - self._n_taken) * self._row_bytes
+
+    @property
+    @abstractmethod
+    def _n_taken(self) -> int:
+        """`n_seen`, without what `learn_one` has put aside."""
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -93,19 +141,21 @@ class Miner(ABC):
 
         A time window needs its `time`: a datetime, a date, ISO text or seconds since 1970.
         """
-        basket = as_transaction(transaction)
-        if time is None and self._timeline is None:
-            self._loose.append(basket)
-            if len(self._loose) >= self._room():
-                self._take_loose()
-            return
-        timeline = self._needed_timeline()
-        moment = timeline.clock.time_of(time)
-        if timeline.start <= moment < timeline.due and len(self._loose) < MAX_LOOSE_TIMES:
-            self._loose.append(basket)
-            self._loose_times.append(moment)
+        basket, moment = as_transaction(transaction), None
+        if time is not None or self._timeline:
+            moment = self._needed_timeline().clock.time_of(time)
+            if self._is_due(moment):
+                self.learn_many(_as_batch([(basket, moment)]))
+                return
+        if self._loose and len(self._loose.entries) >= self._loose.most:
+            self._take_loose()  # it has failed before, and must not grow further
+        if loose := self._loose:
+            loose.entries.append((basket, moment))
         else:
-            self.learn_many(replace(Batch.from_lists([basket]), times=np.array([moment], np.int64)))
+            most = self._n_to_draw() if moment is None else min(self._n_to_draw(), MAX_LOOSE_TIMES)
+            self._loose = loose = Loose(self._n_taken, [(basket, moment)], most)
+        if len(loose.entries) >= loose.most:
+            self._take_loose()
 
     def learn_many(self, transactions: Any, times: Any = None) -> None:
         """Take lists, a generator, Arrow data, a data frame or what `read_transactions` gives.
@@ -119,8 +169,8 @@ class Miner(ABC):
         """Learn, and pause after every slide, where the caller may read or save the miner."""
         self._take_loose()
         if times is not None:
-            transactions = self._needed_timeline().stamped(transactions, times)
-        for batch in batches(transactions, self._room):
+            transactions = self._stamped(transactions, times)
+        for batch in batches(transactions, self._n_to_draw):
             yield from self._learn(batch)
 
     def slides(self, transactions: Any, times: Any = None) -> Iterator[Result]:
@@ -168,6 +218,14 @@ class Miner(ABC):
         """Take the batch, add to `_n_taken` as it goes, and yield after every slide."""
 
     @abstractmethod
+    def _n_bytes_needed(self) -> int:
+        """What the miner holds and cannot give up."""
+
+    @abstractmethod
+    def _intake_budget(self) -> Budget:
+        """The budget for taking more transactions."""
+
+    @abstractmethod
     def _keys_in_use(self) -> Iterable[Array]:
         """Arrays that hold every key which the miner still needs."""
 
@@ -181,37 +239,72 @@ class Miner(ABC):
 
     def _needed_timeline(self) -> Timeline:
         if self._timeline is None:
-            raise ParameterError(
-                "times are for a time window: give IncMine or ExactMiner a segment_duration"
-            )
+            raise ParameterError(_NO_TIMES)
         return self._timeline
+
+    def _is_due(self, time: int) -> bool:
+        """Whether a transaction at this time does more than join an open period."""
+        return True
+
+    def _stamped(self, transactions: Any, times: Any) -> Iterator[Batch]:
+        """The transactions with `times` attached."""
+        raise ParameterError(_NO_TIMES)
+
+    def _n_to_draw(self) -> int:
+        """How many baskets to gather: up to the next slide, and to a sixteenth of the limit."""
+        return min(self._room(), self.memory_limit // 16 // self._row_bytes + 1)
+
+    def _loose_entries(self) -> list[tuple[list[Item], int | None]]:
+        return self._loose.entries[self._n_taken - self._loose.start :] if self._loose else []
 
     def _take_loose(self) -> None:
         """Learn what `learn_one` has put aside. Every read begins with this."""
         if self._loose:
-            before, batch = self._n_taken, Batch.from_lists(self._loose)
-            if self._loose_times:
-                batch = replace(batch, times=np.array(self._loose_times, np.int64))
-            try:
-                for _ in self._learn(batch):
-                    pass
-            finally:
-                del self._loose[: self._n_taken - before]
-                del self._loose_times[: self._n_taken - before]
+            for _ in self._learn(_as_batch(self._loose_entries())):
+                pass
+            self._loose = None
+
+    def _encoded(self, batch: Batch) -> Rows:
+        """The batch in keys, if there is room for it and its labels."""
+        n_items = int(batch.offsets[-1] - batch.offsets[0])
+        nbytes = 8 * (n_items + len(batch))
+        room = self.memory_limit - nbytes - self._n_bytes_needed() + self._vocabulary.nbytes
+        rows = self._vocabulary.encode(batch) if self._vocabulary.nbytes <= room else None
+        if rows is None or self._vocabulary.nbytes > room:
+            rows = self._encoded_after_sweep(batch, nbytes)
+        item_bytes = _OBJECT_BYTES + self._vocabulary.mean_bytes
+        self._row_bytes = _OBJECT_BYTES + item_bytes * n_items // max(len(batch), 1)
+        return rows
+
+    def _encoded_after_sweep(self, batch: Batch, nbytes: int) -> Rows:
+        try:
+            self._vocabulary.sweep(self._keys_in_use, 0)
+            self._check_intake(nbytes)
+            rows = self._vocabulary.encode(batch)
+            self._check_intake(nbytes)
+        except MemoryLimitError:
+            self._vocabulary.sweep(self._keys_in_use, 0)
+            raise
+        return rows
+
+    def _check_intake(self, nbytes: int) -> None:
+        budget = self._intake_budget()
+        if 2 * self._vocabulary.nbytes > budget.held + nbytes:
+            budget = budget._replace(advice=LABELS_ADVICE)
+        budget.check(nbytes)
+
+    def _sweep(self) -> None:
+        self._vocabulary.sweep(self._keys_in_use, self.memory_limit // 8)
 
     def _result(
         self,
         frequent: Labelled,
         n_transactions: int,
         min_count: int,
-        n_omitted: int = 0,
+        stop: int,
         **more: Any,
     ) -> Result:
-        """A result over the newest `n_transactions`, from its closed itemsets.
-
-        `n_omitted` of those taken are in no segment that it has seen. `more` are further fields.
-        """
-        stop = self._n_taken - n_omitted
+        """A result over the `n_transactions` before number `stop`. `more` are further fields."""
         return Result(
             frequent.stored,
             frequent.labels,
@@ -225,17 +318,23 @@ class Miner(ABC):
         )
 
     def _write(self, file: BinaryIO, notes: Any) -> None:
-        self._vocabulary.sweep(self._keys_in_use, now=True)
+        self._vocabulary.sweep(self._keys_in_use, 0)
         common = {
             "miner": type(self).__name__,
             "parameters": self.parameters,
             "n_taken": self._n_taken,
-            "loose": self._loose,
-            "loose_times": self._loose_times,
-            "labels": list(self._vocabulary.labels.items()),
+            "loose": self._loose_entries(),
+            "labels": self._vocabulary.state(),
             "notes": notes,
         }
         write_state(file, common | self._state())
+
+
+def _as_batch(entries: list[tuple[list[Item], int | None]]) -> Batch:
+    batch = Batch.from_lists([basket for basket, _ in entries])
+    if not entries or entries[0][1] is None:
+        return batch
+    return replace(batch, times=np.array([time for _, time in entries], np.int64))
 
 
 def miner_class(name: str) -> type[Miner]:
@@ -265,10 +364,12 @@ def from_bytes(data: bytes) -> Miner:
 def _read(file: BinaryIO, name: str) -> tuple[Miner, Any]:
     state = read_state(file, name)
     try:
+        if state["version"] == 1:
+            state = from_version_1(state)
         miner = miner_class(state["miner"])(**state["parameters"])
-        miner._n_taken, miner._loose = state["n_taken"], state["loose"]
-        miner._loose_times = state["loose_times"]
-        miner._vocabulary = Vocabulary(state["labels"])
+        if state["loose"]:
+            miner._loose = Loose(state["n_taken"], list(map(tuple, state["loose"])), 0)
+        miner._vocabulary = Vocabulary.from_state(state["labels"])
         miner._restore(state)
         return miner, state["notes"]
     except (KeyError, TypeError, ParameterError) as error:

@@ -1,32 +1,37 @@
 """The true closed itemsets of a sliding window, or of a whole data set."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import timedelta, tzinfo
-from itertools import pairwise
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from incmine.arrays.jit import Array
-from incmine.arrays.packed import Packed, Part, joined, unpacked
-from incmine.arrays.rows import Rows, offsets_of
+from incmine.arrays.packed import (
+    LARGE_PART,
+    Packed,
+    Part,
+    Parts,
+    cut,
+    loaded_parts,
+    stored_parts,
+    unpacked,
+)
+from incmine.arrays.rows import Rows
 from incmine.base.errors import ParameterError
 from incmine.base.parameters import DEFAULT_MEMORY_LIMIT, MAX_COUNT, count_threshold, share, whole
-from incmine.base.snapshot import State
+from incmine.base.snapshot import State, prefixed
 from incmine.miners.segmented import Reading, SegmentMiner
-from incmine.miners.timeline import LARGE_PART
 from incmine.results.result import Result
 from incmine.search import Labelled
 from incmine.search.sliding import Read, SlidingSearch, Span
 
 
 class Segment(NamedTuple):
-    parts: Sequence[Part]
+    parts: Parts
     n_rows: int
     nbytes: int
 
     @classmethod
-    def of(cls, parts: Sequence[Part]) -> "Segment":
+    def of(cls, parts: Parts) -> "Segment":
         n_rows = nbytes = 0
         for part in parts:
             n_rows, nbytes = n_rows + part.n_rows, nbytes + part.nbytes
@@ -55,7 +60,9 @@ class Segments(NamedTuple):
         log, first, end, newest, n_transactions, nbytes = self
         if newest is None or window_size == 1:
             return Segments([], 0, 0, segment, segment.n_rows, segment.nbytes)
-        if len(log) == end:  # else an earlier slide from this window has put it there
+        if len(log) > end and log[end] is not newest:  # a read of open periods has branched off
+            log, first, end = log[first:end], 0, end - first
+        if len(log) == end:
             log.append(newest)
         end += 1
         if end - first == window_size:
@@ -87,8 +94,9 @@ class Segments(NamedTuple):
         return (unpacked(part).items for segment in self.segments() for part in segment.parts)
 
     def state(self) -> State:
-        rows = joined(part for segment in self.segments() for part in segment.parts)
-        return rows._asdict() | {"sizes": [segment.n_rows for segment in self.segments()]}
+        segments = list(self.segments())[::-1]
+        rows = stored_parts(part for segment in segments for part in segment.parts)
+        return {"rows": rows, "sizes": [segment.n_rows for segment in segments]}
 
 
 class ExactMiner(SegmentMiner[Segments]):
@@ -99,7 +107,7 @@ class ExactMiner(SegmentMiner[Segments]):
 
     Args:
         min_support: The share of the window that makes an itemset frequent; 0.1 by default.
-        segment_length: The transactions in a segment.
+        segment_length: The transactions in a segment; 1,000 by default.
         window_size: The segments in the window.
         max_length: If given, only itemsets of at most this many items exist.
         min_count: A fixed count threshold, in place of `min_support`.
@@ -119,7 +127,7 @@ class ExactMiner(SegmentMiner[Segments]):
     def __init__(
         self,
         min_support: float | None = None,
-        segment_length: int | None = 1000,
+        segment_length: int | None = None,
         window_size: int = 10,
         max_length: int | None = None,
         *,
@@ -131,10 +139,8 @@ class ExactMiner(SegmentMiner[Segments]):
         drop_late: bool = False,
         memory_limit: int | str = DEFAULT_MEMORY_LIMIT,
     ) -> None:
-        super().__init__(
-            Segments([]), segment_length, window_size, max_length, memory_limit, adaptive
-        )
-        self._set_time(segment_duration, timezone, allowed_lateness, drop_late)
+        super().__init__(Segments([]), window_size, max_length, memory_limit, adaptive)
+        self._set_segments(segment_length, segment_duration, timezone, allowed_lateness, drop_late)
         if min_support is not None and min_count is not None:
             raise ParameterError("give min_support or min_count, not both")
         self._support = share("min_support", 0.1 if min_support is None else min_support)
@@ -146,15 +152,15 @@ class ExactMiner(SegmentMiner[Segments]):
     def nbytes(self) -> int:
         return super().nbytes + self._search.nbytes
 
-    def _economise(self, held: int) -> None:
+    def _economised(self, rows: Rows, held: int) -> Part:
         """Once the transactions fill a thirty-second of the memory limit, more are packed."""
-        n_kept = self._window.n_transactions + self._n_pending + self._n_waiting
-        self._search.trim(self._n_taken - self.n_dropped - n_kept, self.memory_limit - held)
-        newest = self._pending[-1]
-        if 32 * held > self.memory_limit and newest.nbytes >= LARGE_PART:
-            self._pending[-1] = Packed.of(unpacked(newest))
+        start = self._now.n_finished - self._now.window.n_transactions
+        self._search.trim(start, self.memory_limit - held)
+        return (
+            Packed.of(rows) if 32 * held > self.memory_limit and rows.nbytes >= LARGE_PART else rows
+        )
 
-    def _slide(self, window: Segments, segment: Sequence[Part]) -> Segments:
+    def _slide(self, window: Segments, segment: Parts) -> Segments:
         return window.after(Segment.of(segment), self.window_size)
 
     def _min_count(self, n_transactions: int) -> int:
@@ -165,11 +171,16 @@ class ExactMiner(SegmentMiner[Segments]):
         about = window.n_segments, reading.is_series, self._vocabulary, self._budget(min_count)
         return self._search.closed(Read(span, window.last, *about))
 
-    def _load_window(self, state: State) -> Segments:
-        rows, window = Rows(state["offsets"], state["items"]), self._empty
-        for span in reversed(list(pairwise(offsets_of(state["sizes"])))):
-            window = self._slide(window, [rows.take(np.arange(*span))])
-        return window
+    def _windows_state(self) -> State:
+        """`before` is only ever slid again, so the window without its newest segment will do."""
+        return prefixed("window", self._now.window.state())
+
+    def _load_windows(self, state: State) -> tuple[Segments, Segments, Parts]:
+        window = before = self._empty
+        newest: Parts = ()
+        for newest in cut(loaded_parts(state["window.rows"]), state["window.sizes"]):
+            window, before = self._slide(window, newest), window
+        return window, before, newest
 
 
 def mine(

@@ -1,22 +1,23 @@
 """IncMine (Cheng, Ke and Ng 2008), as chapter 4 of Quadrana's thesis describes it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from datetime import timedelta, tzinfo
 from fractions import Fraction
 from functools import lru_cache
+from itertools import accumulate, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from incmine.arrays.jit import Array
-from incmine.arrays.packed import Part, joined
+from incmine.arrays.packed import Parts, joined, size_of
 from incmine.arrays.rows import Rows
 from incmine.base.errors import ParameterError
 from incmine.base.parameters import DEFAULT_MEMORY_LIMIT, MAX_COUNT, count_threshold, share
-from incmine.base.snapshot import State
+from incmine.base.snapshot import State, part_of, prefixed
 from incmine.data.batch import Batch, Item
 from incmine.miners.exact import ExactMiner
-from incmine.miners.segmented import Reading, SegmentMiner
+from incmine.miners.segmented import Progress, Reading, SegmentMiner, parts_from, parts_state
 from incmine.results.itemsets import many_objects
 from incmine.results.result import Result
 from incmine.results.stored import StoredSets, stored_sets
@@ -24,29 +25,47 @@ from incmine.search import NOTHING, Counted, Labelled, in_labels, merge
 
 
 class Table(NamedTuple):
-    """The semi-FCIs of a window, by the falling sum of their vectors."""
+    """The semi-FCIs of a window, by the falling sum of their vectors.
+
+    An empty segment only shifts the vectors, unless it pushes out one that is not empty. So the
+    newest `n_quiet` such segments are only counted, and a long gap costs little for each period.
+    """
 
     semi_fcis: Counted
     vectors: Array  # int32 [semi-FCI, segment], newest first
     sizes: tuple[int, ...]
+    n_transactions: int = 0
+    n_segments: int = 0
+    n_quiet: int = 0
+
+    @classmethod
+    def of(cls, semi_fcis: Counted, vectors: Array, sizes: tuple[int, ...]) -> "Table":
+        return cls(semi_fcis, vectors, sizes, sum(sizes), len(sizes))
+
+    @classmethod
+    def from_state(cls, state: State) -> "Table":
+        itemsets, vectors = Rows(state["offsets"], state["items"]), state["vectors"]
+        return cls.of(Counted(itemsets, vectors.sum(1, np.int64)), vectors, tuple(state["sizes"]))
 
     @property
     def nbytes(self) -> int:
         return self.semi_fcis.nbytes + self.vectors.nbytes
 
-    @property
-    def n_transactions(self) -> int:
-        return sum(self.sizes)
-
-    @property
-    def n_segments(self) -> int:
-        return len(self.sizes)
+    def shifted(self) -> "Table":
+        """With the quiet segments in `vectors` and `sizes`."""
+        if not self.n_quiet:
+            return self
+        n_quiet = min(self.n_quiet, self.n_segments)
+        n_kept = self.n_segments - n_quiet
+        vectors = np.pad(self.vectors[:, :n_kept], ((0, 0), (n_quiet, 0)))
+        return Table.of(self.semi_fcis, vectors, (0,) * n_quiet + self.sizes[:n_kept])
 
     def keys(self) -> Iterable[Array]:
         return (self.semi_fcis.itemsets.items,)
 
     def state(self) -> State:
-        return self.semi_fcis.itemsets._asdict() | {"vectors": self.vectors, "sizes": self.sizes}
+        table = self.shifted()
+        return table.semi_fcis.itemsets._asdict() | {"vectors": table.vectors, "sizes": table.sizes}
 
 
 class IncMine(SegmentMiner[Table]):
@@ -57,7 +76,7 @@ class IncMine(SegmentMiner[Table]):
     Args:
         min_support: σ, the share of the window that makes an itemset frequent.
         relaxation_rate: r. An itemset is followed once it reaches r × σ in a segment.
-        segment_length: The transactions in a segment.
+        segment_length: The transactions in a segment; 1,000 by default.
         window_size: w, the segments in the window.
         max_length: If given, only itemsets of at most this many items exist.
         adaptive: Shrink the window to one segment on drift; it grows back to `window_size`.
@@ -79,7 +98,7 @@ class IncMine(SegmentMiner[Table]):
         self,
         min_support: float = 0.1,
         relaxation_rate: float = 0.5,
-        segment_length: int | None = 1000,
+        segment_length: int | None = None,
         window_size: int = 10,
         max_length: int | None = None,
         *,
@@ -91,15 +110,15 @@ class IncMine(SegmentMiner[Table]):
         memory_limit: int | str = DEFAULT_MEMORY_LIMIT,
     ) -> None:
         empty = Table(NOTHING, np.zeros((0, 0), np.int32), ())
-        super().__init__(empty, segment_length, window_size, max_length, memory_limit, adaptive)
-        self._set_time(segment_duration, timezone, allowed_lateness, drop_late)
+        super().__init__(empty, window_size, max_length, memory_limit, adaptive)
+        self._set_segments(segment_length, segment_duration, timezone, allowed_lateness, drop_late)
         self._support = share("min_support", min_support)
         self._rate = share("relaxation_rate", relaxation_rate, zero=True)
         self.min_support, self.relaxation_rate = float(min_support), float(relaxation_rate)
         self._relaxed_support = float(self._support * self._rate)
 
     def _n_bytes_needed(self) -> int:
-        return super()._n_bytes_needed() + self._before.nbytes
+        return super()._n_bytes_needed() + self._now.before.nbytes + size_of(self._now.newest)
 
     def semi_fcis(self) -> dict[frozenset[Item], tuple[int, ...]]:
         """Each semi-FCI with its w counts, newest first; in output order, by their sums."""
@@ -109,10 +128,10 @@ class IncMine(SegmentMiner[Table]):
 
     def stored_sets(self, *, may_abridge: bool = True) -> StoredSets:
         """The semi-FCIs in arrays. Under `max_length`, a long set may stand for very many."""
-        table = self._window_with_tail()
+        table = self._window_with_tail().shifted()
         min_count = int(self._minsup(table.sizes or (0,))[0])
         listing = in_labels(table.semi_fcis, self._vocabulary)
-        stored = self._result(listing, table.n_transactions, min_count)
+        stored = self._result(listing, table.n_transactions, min_count, self._n_taken)
         return stored_sets(
             stored, table.vectors[listing.sources], self.window_size, may_abridge=may_abridge
         )
@@ -123,8 +142,8 @@ class IncMine(SegmentMiner[Table]):
         It depends on the parameters alone, so any process can make it ahead of time.
         """
         miner = ExactMiner(None, MAX_COUNT, 1, self.max_length, memory_limit=self.memory_limit)
+        miner._support = self._support * self._rate  # exactly, and also where that is 0
         miner.learn_many(segment)
-        miner.min_count = int(self._minsup((miner.n_seen,))[0])
         return miner.result()
 
     def learn_summary(self, summary: Result) -> None:
@@ -136,23 +155,27 @@ class IncMine(SegmentMiner[Table]):
             raise ParameterError(
                 "a summary needs a miner that is between two segments, and has a fixed window"
             )
+        self._take_loose()
         closed, counts = summary.stored
         keys = self._vocabulary.encode(Batch(*closed, summary.labels))
-        table = self._merged(self._window, Counted(keys, counts), summary.n_transactions)
-        self._window, self._before, self._newest = table, table, ()
-        self._n_taken += summary.n_transactions
-        self._vocabulary.sweep(self._keys_in_use)
+        table = self._merged(self._now.window, Counted(keys, counts), summary.n_transactions)
+        self._now = Progress(table, table, n_taken=self._n_taken + summary.n_transactions)
+        self._sweep()
 
-    def _slide(self, window: Table, segment: Sequence[Part]) -> Table:
-        rows = joined(segment)
+    def _slide(self, window: Table, segment: Parts) -> Table:
+        rows, oldest = joined(segment), self.window_size - 1 - window.n_quiet
+        if not rows.n_rows and not (0 <= oldest < len(window.sizes) and window.sizes[oldest]):
+            n_segments = min(window.n_segments + 1, self.window_size)
+            return window._replace(n_segments=n_segments, n_quiet=window.n_quiet + 1)
         return self._merged(window, rows, rows.n_rows)
 
     def _merged(self, window: Table, segment: Rows | Counted, size: int) -> Table:
+        window = window.shifted()
         sizes = (size, *window.sizes)[: self.window_size]
         minsup = self._minsup(sizes)
         budget = self._budget(int(minsup[0]))
         itemsets, vectors = window.semi_fcis.itemsets, window.vectors
-        return Table(*merge(itemsets, vectors, segment, minsup, self.max_length, budget), sizes)
+        return Table.of(*merge(itemsets, vectors, segment, minsup, self.max_length, budget), sizes)
 
     def _minsup(self, sizes: tuple[int, ...]) -> Array:
         return progressive_minsup(self._support, self._rate, self.window_size, sizes)
@@ -163,9 +186,15 @@ class IncMine(SegmentMiner[Table]):
     def _frequent(self, window: Table, min_count: int, reading: Reading) -> Labelled:
         return in_labels(window.semi_fcis.reaching(min_count), self._vocabulary)
 
-    def _load_window(self, state: State) -> Table:
-        itemsets, vectors = Rows(state["offsets"], state["items"]), state["vectors"]
-        return Table(Counted(itemsets, vectors.sum(1, np.int64)), vectors, tuple(state["sizes"]))
+    def _windows_state(self) -> State:
+        now = self._now
+        parts = {"window": now.window.state(), "before": now.before.state()}
+        parts["newest"] = parts_state(now.newest)
+        return {key: value for name in parts for key, value in prefixed(name, parts[name]).items()}
+
+    def _load_windows(self, state: State) -> tuple[Table, Table, Parts]:
+        window, before = (Table.from_state(part_of(state, name)) for name in ("window", "before"))
+        return window, before, parts_from(part_of(state, "newest"))
 
 
 @lru_cache(maxsize=16)
@@ -178,9 +207,7 @@ def progressive_minsup(
     not erase history.
     """
     first, step = support * rate, support * (1 - rate) / window_size
-    thresholds, n_transactions, n_filled = [], 0, 0
-    for size in sizes:
-        n_transactions += size
-        n_filled += size > 0
-        thresholds.append(count_threshold(first + step * max(n_filled - 1, 0), n_transactions))
-    return np.array(thresholds, np.int64)
+    filled = [size for size in sizes if size]
+    shares = accumulate(repeat(step), initial=first)
+    thresholds = [1, *map(count_threshold, shares, accumulate(filled))]
+    return np.array(thresholds, np.int64)[np.cumsum(np.array(sizes, bool))]

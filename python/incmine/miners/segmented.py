@@ -1,26 +1,36 @@
 """Miners whose window slides by whole segments."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import timedelta, tzinfo
 from itertools import chain
 from math import inf
-from typing import Generic, NamedTuple, Protocol, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
 from incmine.arrays.jit import Array
-from incmine.arrays.packed import Part, joined, unpacked
-from incmine.arrays.rows import Rows
+from incmine.arrays.packed import (
+    Part,
+    Parts,
+    compacted,
+    cut,
+    gathered,
+    loaded_parts,
+    size_of,
+    stored_parts,
+    unpacked,
+)
+from incmine.arrays.rows import NO_ROWS, Rows
 from incmine.base.errors import InputError, ParameterError
-from incmine.base.limits import Budget, poll_cancel
-from incmine.base.parameters import whole
-from incmine.base.snapshot import State
+from incmine.base.limits import ROWS_ADVICE, Budget, poll_cancel
+from incmine.base.parameters import machine_zone, whole
+from incmine.base.snapshot import State, part_of, prefixed
 from incmine.change.drift import Detector, Sample
 from incmine.data.batch import Batch
 from incmine.data.clock import EARLIEST, LATEST, span_text
 from incmine.miners.base import Miner
-from incmine.miners.timeline import Timeline, compacted, gather
+from incmine.miners.timeline import Held, Place, Timeline
 from incmine.results.result import Result
 from incmine.search import Labelled
 from incmine.sources.inputs import CHUNK
@@ -43,10 +53,36 @@ class Window(Protocol):
 
     def keys(self) -> Iterable[Array]: ...
 
-    def state(self) -> State: ...
-
 
 W = TypeVar("W", bound=Window)
+
+
+class Progress(NamedTuple, Generic[W]):
+    """All that a miner knows of its stream. A step replaces it whole, so an interrupt is safe.
+
+    A window by count reads a tail as part of the `newest` finished segment. For that it keeps that
+    segment, and the window as it was `before` it.
+    """
+
+    window: W
+    before: W
+    newest: Parts = ()
+    pending: Parts = ()  # the unfinished segment
+    n_pending: int = 0
+    n_taken: int = 0
+    place: Place = Place()  # of a time window
+    detector: Detector = Detector()  # of an adaptive window
+    n_drifts: int = 0
+
+    @property
+    def n_finished(self) -> int:
+        """The transactions of all segments that have ended."""
+        place = self.place
+        return self.n_taken - self.n_pending - place.n_waiting - place.n_dropped - bool(place.held)
+
+    def unfinished(self) -> Parts:
+        held = (self.place.held.rows,) if self.place.held else ()
+        return (*self.pending, *(self.place.parts() if self.place.n_waiting else ()), *held)
 
 
 class Reading(NamedTuple):
@@ -58,59 +94,52 @@ class Reading(NamedTuple):
 
 
 class SegmentMiner(Miner, Generic[W]):
-    """Cuts the stream into segments, and reads a tail as part of the newest finished segment.
-
-    For that it keeps the newest segment, and the window as it was before that segment.
-    """
+    """Cuts the stream into segments, by count or by the clock."""
 
     _relaxed_support = 0.0
 
     def __init__(
         self,
         empty: W,
-        segment_length: int | None,
         window_size: int,
         max_length: int | None,
         memory_limit: int | str,
         adaptive: bool,
     ) -> None:
         super().__init__(max_length, memory_limit)
-        length = DEFAULT_SEGMENT_LENGTH if segment_length is None else segment_length
-        self.segment_length: int | None = whole("segment_length", length)
         self.window_size = whole("window_size", window_size, most=MAX_WINDOW_SIZE)
         self.adaptive = bool(adaptive)
-        self.n_drifts = 0
-        self._window = self._before = self._empty = empty
-        self._newest: Sequence[Part] = []
-        self._pending: list[Part] = []
-        self._n_pending = 0
+        self._empty, self._now = empty, Progress(empty, empty)
         self._n_ahead: float = inf  # during a slide, the transactions left of the batch
-        self._detector = Detector()
-        self._mined: tuple[W, Labelled] | None = None  # what the detector was last shown
+        self._shown: tuple[W, Labelled] | None = None  # the last window that the detector saw
 
-    def _set_time(
+    def _set_segments(
         self,
+        length: int | None,
         duration: str | timedelta | None,
         timezone: str | tzinfo | None,
         lateness: str | timedelta | None,
         drop_late: bool,
     ) -> None:
-        self.segment_duration = self.allowed_lateness = None
-        self.timezone, self.drop_late = None if timezone is None else str(timezone), bool(drop_late)
+        timeline = None
         if duration is None:
             if timezone or lateness or drop_late:
                 raise ParameterError(
                     "timezone, allowed_lateness and drop_late go with segment_duration"
                 )
-            return
-        if self.segment_length != DEFAULT_SEGMENT_LENGTH:
+            length = whole("segment_length", DEFAULT_SEGMENT_LENGTH if length is None else length)
+        elif length is not None:
             raise ParameterError("give segment_length or segment_duration, not both")
-        self._timeline = timeline = Timeline(duration, self.timezone, lateness, self.drop_late)
-        self.segment_length, self.segment_duration = None, span_text(timeline.clock.length)
-        self.allowed_lateness = span_text(timeline.allowance)
+        else:
+            timezone = machine_zone() if timezone is None else timezone
+            timeline = Timeline(duration, timezone, lateness, bool(drop_late))
+        self._timeline, self.segment_length, self.drop_late = timeline, length, bool(drop_late)
+        self.segment_duration = span_text(timeline.clock.length) if timeline else None
+        self.allowed_lateness = span_text(timeline.allowance) if timeline else None
+        self.timezone = None if timezone is None else str(timezone)
 
     @abstractmethod
-    def _slide(self, window: W, segment: Sequence[Part]) -> W:
+    def _slide(self, window: W, segment: Parts) -> W:
         """The window after one more segment, of any size."""
 
     @abstractmethod
@@ -122,79 +151,138 @@ class SegmentMiner(Miner, Generic[W]):
         """The window's closed itemsets that reach `min_count`."""
 
     @abstractmethod
-    def _load_window(self, state: State) -> W:
-        """Undo `Window.state`."""
+    def _windows_state(self) -> State:
+        """What gives back `window`, `before` and `newest`."""
 
-    def _economise(self, held: int) -> None:
-        """Called with the bytes that the miner needs, whenever it has taken transactions."""
+    @abstractmethod
+    def _load_windows(self, state: State) -> tuple[W, W, Parts]:
+        """Undo `_windows_state`."""
+
+    def _economised(self, rows: Rows, held: int) -> Part:
+        """The form in which to keep the newest rows, when the miner needs `held` bytes."""
+        return rows
 
     @property
     def nbytes(self) -> int:
-        return self._n_bytes_needed()
+        return self._n_bytes_needed() + self._loose_bytes
 
     def _n_bytes_needed(self) -> int:
         """`nbytes`, without any cache that gives way when memory is short."""
-        segments = sum(part.nbytes for part in self._unmerged())
-        return self._window.nbytes + segments + self._vocabulary.nbytes
+        return self._now.window.nbytes + size_of(self._now.unfinished()) + self._vocabulary.nbytes
+
+    @property
+    def _n_taken(self) -> int:
+        return self._now.n_taken
 
     @property
     def n_pending(self) -> int:
         """The transactions of the unfinished segment."""
-        return self._n_pending + len(self._loose)
+        return self._now.n_pending + self.n_seen - self._n_taken
 
     @property
     def n_dropped(self) -> int:
-        """The late transactions that were dropped. `n_seen` includes them."""
-        return self._timeline.n_dropped if self._timeline else 0
+        """The transactions that were dropped for their times. `n_seen` includes them."""
+        return self._now.place.n_dropped
+
+    @property
+    def n_held(self) -> int:
+        return int(self._now.place.held is not None)
+
+    @property
+    def n_drifts(self) -> int:
+        """How often an adaptive window has shrunk."""
+        return self._now.n_drifts
 
     def end_segment(self) -> None:
         """End the current segment now. In a time window this ends the oldest open period."""
         self._take_loose()
-        if not self._timeline or self._timeline.has_begun:
+        if not self._timeline or self._now.place.has_begun:
+            self._release_held()
             self._end_segment()
+            self._release_held()
+
+    def advance(self, time: object) -> Iterator[None]:
+        """End every period that has ended by a time, and pause after each slide as `steps` does.
+
+        Unlike a transaction's time, this one is trusted. It is for a stream that has gone quiet.
+        """
+        timeline = self._needed_timeline()
+        moment = timeline.clock.time_of(time)
+        if not EARLIEST <= moment < LATEST:
+            raise ParameterError(
+                f"the time to advance to is not in the years 1000 to 9000: {time!r}"
+            )
+        self._take_loose()
+        if held := self._now.place.held:
+            yield from self._run_until(min(moment, held.time), 0)
+            self._release_held()
+        if self._now.place.has_begun:
+            yield from self._run_until(moment, 0)
 
     def result(self) -> Result:
-        window = self._window_with_tail()
-        return self._result_of(window, 0, with_tail=window is not self._window)
+        window, now = self._window_with_tail(), self._now
+        if window is now.window:
+            return self._result_of(window, Reading(now.n_finished, now.n_finished, False), 0)
+        settled = now.n_finished + now.n_pending
+        reading = Reading(settled + now.place.n_waiting, settled, False)
+        return self._result_of(window, reading, now.place.newest_period + 1 - now.place.period)
 
     def slide_result(self) -> Result:
-        return self._result_of(self._window, self._n_pending + self._n_waiting, is_slide=True)
+        return self._slide_result(self._now.window, self._now.n_finished)
 
-    def _result_of(
-        self, window: W, n_left_out: int, *, with_tail: bool = False, is_slide: bool = False
-    ) -> Result:
-        n_transactions, timeline = window.n_transactions, self._timeline
-        min_count, n_omitted = self._min_count(n_transactions), n_left_out + self.n_dropped
-        if self._mined and self._mined[0] is window:
-            frequent = self._mined[1]
-        else:
-            stop = self._n_taken - n_omitted
-            is_series = is_slide and self._n_ahead * window.n_segments >= n_transactions
-            reading = Reading(stop, stop - self._n_waiting * with_tail, is_series)
+    def _slide_result(self, window: W, stop: int) -> Result:
+        is_series = self._n_ahead * window.n_segments >= window.n_transactions
+        return self._result_of(window, Reading(stop, stop, is_series), 0)
+
+    def _result_of(self, window: W, reading: Reading, n_open: int) -> Result:
+        """A time window's result ends so many periods after the start of the open one."""
+        n_transactions, n_segments, now = window.n_transactions, window.n_segments, self._now
+        min_count, period = self._min_count(n_transactions), None
+        shown, frequent = self._shown or (None, None)
+        if frequent is None or shown is not window:
             frequent = self._frequent(window, min_count, reading)
-        if self.adaptive and not with_tail:
-            self._mined = window, frequent
+        if self.adaptive and not n_open:
+            self._shown = window, frequent
+        if self._timeline and now.place.has_begun and n_segments:
+            period = self._timeline.covered(now.place.period + n_open, n_segments)
         return self._result(
             frequent,
             n_transactions,
             min_count,
-            n_omitted,
-            n_segments=window.n_segments,
-            period=timeline and timeline.covered(self._window.n_segments, with_tail=with_tail),
-            n_drifts=self.n_drifts if self.adaptive else None,
+            reading.stop,
+            n_segments=n_segments,
+            period=period,
+            n_drifts=now.n_drifts if self.adaptive else None,
             relaxed_support=self._relaxed_support,
+            n_held=self.n_held,
         )
 
-    @property
-    def _n_waiting(self) -> int:
-        return self._timeline.n_waiting if self._timeline else 0
-
-    def _unmerged(self) -> list[Part]:
-        """The newest segment and the tail."""
-        return [*self._newest, *self._pending, *(self._timeline.parts() if self._timeline else ())]
+    def _window_with_tail(self) -> W:
+        self._take_loose()
+        if not self._room():
+            self._end_segment()
+        now = self._now
+        if not now.n_pending + now.place.n_waiting:
+            return now.window
+        if not self._timeline:
+            return self._slide(now.before, now.newest + now.pending)
+        window = self._slide(now.window, now.pending)
+        for period in range(now.place.period + 1, now.place.newest_period + 1):
+            window = self._slide(window, now.place.waiting.get(period, ()))
+        return window
 
     def _room(self) -> int:
-        return self.segment_length - self._n_pending if self.segment_length else CHUNK
+        return self.segment_length - self._now.n_pending if self.segment_length else CHUNK
+
+    def _is_due(self, time: int) -> bool:
+        place = self._now.place
+        return not place.start <= time < place.due or place.held is not None
+
+    def _stamped(self, transactions: Any, times: Any) -> Iterator[Batch]:
+        def due() -> int:
+            return EARLIEST if self._now.place.held else self._now.place.due
+
+        return self._needed_timeline().stamped(transactions, times, due, self._n_to_draw)
 
     def _learn(self, batch: Batch) -> Iterator[None]:
         if self._timeline:
@@ -202,14 +290,14 @@ class SegmentMiner(Miner, Generic[W]):
         return self._learn_by_count(batch)
 
     def _learn_by_count(self, batch: Batch) -> Iterator[None]:
-        start = 0
-        while start < len(batch) or not self._room():
-            if self._room():  # else a slide has failed, and is tried again
-                part = batch.slice(start, start + min(self._room(), CHUNK))
-                self._take(part)
+        start, n_rows = 0, len(batch)
+        while start < n_rows or not self._room():
+            if room := self._room():  # else a slide has failed, and is tried again
+                part = batch.slice(start, start + min(room, CHUNK))
+                self._take(self._encoded(part), len(part), self._now.place)
                 start += len(part)
             if not self._room():
-                yield from self._pause_after_slide(len(batch) - start)
+                yield from self._pause_after_slide(n_rows - start)
 
     def _learn_by_time(self, batch: Batch, timeline: Timeline) -> Iterator[None]:
         """A transaction is taken after the slides that it brings, so a failed one comes again."""
@@ -220,18 +308,80 @@ class SegmentMiner(Miner, Generic[W]):
                 "segment_duration needs a time for each transaction: pass times, or name the "
                 "column that holds them (time=, --time)"
             )
-        start, times, latest = 0, batch.times, np.maximum.accumulate(batch.times)
+        start, times = 0, batch.times
         while start < len(batch):
-            stop, time = int(latest.searchsorted(timeline.due)), int(times[start])
-            if n := timeline.n_usable(times[start:stop]):
-                self._take(batch.slice(start, start + n))
+            place, time, n_ahead = self._now.place, int(times[start]), len(batch) - start
+            if not EARLIEST <= time < LATEST:
+                raise timeline.refusal(place, time, self._n_taken + 1)
+            if place.held and time >= place.start:
+                yield from self._judge_held(place.held, time, n_ahead)
+            elif self._is_first_in_doubt(time):
+                self._withdraw(Progress(self._empty, self._empty), Place(), place.first, time)
+            elif time < place.due:
+                # The row after a held one, or after the first of all, is judged by itself.
+                most = 1 if place.held or self._n_taken == place.n_dropped else CHUNK
+                n = timeline.n_usable(place, times[start : start + most])
+                if not n:
+                    raise timeline.refusal(place, time, self._n_taken + 1)
+                rows = self._encoded(batch.slice(start, start + n))
+                place, rows = timeline.dealt(place, rows, times[start : start + n])
+                if self._n_taken == self.n_dropped:
+                    place = place._replace(first=time)
+                self._take(rows, n, place)
                 start += n
-            elif start < stop or not EARLIEST <= time < LATEST:
-                raise timeline.refusal(time, self._n_taken + 1)
-            elif self._n_pending or self._window.n_transactions:
-                yield from self._pause_after_slide(len(batch) - start)
+            elif timeline.is_leap(place, time):
+                held = Held(self._encoded(batch.slice(start, start + 1)), time)
+                self._take(NO_ROWS, 1, place._replace(held=held))
+                start += 1
+            else:
+                yield from self._run_until(time, n_ahead)
+
+    def _judge_held(self, held: Held, time: int, n_ahead: int) -> Iterator[None]:
+        """The next time agrees with the held one, unless that one would make it late."""
+        timeline, now = self._needed_timeline(), self._now
+        if timeline.clock.period(time) < timeline.open_at(held.time):
+            self._withdraw(now, now.place._replace(held=None), held.time, time)
+        else:
+            yield from self._run_until(held.time, n_ahead)
+            self._release_held()
+
+    def _is_first_in_doubt(self, time: int) -> bool:
+        """Whether the stream has one transaction, which is a leap from this time."""
+        now, place = self._now, self._now.place
+        if now.n_taken != place.n_dropped + 1 or now.window.n_segments or time >= place.start:
+            return False
+        return place.newest_period > self._needed_timeline().clock.period(time) + 1
+
+    def _withdraw(self, now: Progress[W], place: Place, leap: int, time: int) -> None:
+        """Go on from a state without the last transaction, whose time was a faulty leap."""
+        timeline, n_taken = self._needed_timeline(), self._n_taken
+        if timeline.drop_late:
+            place = place._replace(n_dropped=self.n_dropped + 1)
+            self._now = now._replace(place=place, n_taken=n_taken)
+        else:
+            self._now = now._replace(place=place, n_taken=n_taken - 1)
+            raise timeline.leap_refusal(leap, time, n_taken)
+
+    def _release_held(self) -> None:
+        """Put the held transaction in its period, if the clock has come so far."""
+        place = self._now.place
+        if place.held and place.held.time < place.due:
+            rows, times = place.held.rows, np.array([place.held.time])
+            place, rows = self._needed_timeline().dealt(place._replace(held=None), rows, times)
+            self._take(rows, 0, place)
+
+    def _run_until(self, time: int, n_ahead: int) -> Iterator[None]:
+        timeline = self._needed_timeline()
+        while time >= (now := self._now).place.due:
+            if now.n_pending or now.window.n_transactions:
+                yield from self._pause_after_slide(n_ahead)
             else:  # more empty segments would change nothing
-                self._set_pending(timeline.open(timeline.next_in_use(time)))
+                period = min([timeline.open_at(time), *now.place.waiting])
+                self._now = self._opened(now, period)
+
+    def _opened(self, now: Progress[W], period: int) -> Progress[W]:
+        place, parts = self._needed_timeline().opened(now.place, period)
+        return now._replace(place=place, pending=parts, n_pending=sum(p.n_rows for p in parts))
 
     def _pause_after_slide(self, n_ahead: int) -> Iterator[None]:
         self._n_ahead = n_ahead
@@ -239,83 +389,72 @@ class SegmentMiner(Miner, Generic[W]):
         yield
         self._n_ahead = inf
 
-    def _take(self, part: Batch) -> None:
-        rows, n_rows = self._vocabulary.encode(part), len(part)
-        held = self._n_bytes_needed() + rows.nbytes
-        if held > self.memory_limit:
-            min_count = self._min_count(self._window.n_transactions + self._n_pending + n_rows)
-            advice = "The transactions alone fill it: use a smaller window"
-            Budget(self.memory_limit, min_count, advice=advice).check(held)
-        if self._timeline and part.times is not None:
-            rows = self._timeline.deal(rows, part.times)
-        self._n_pending += rows.n_rows
-        self._n_taken += n_rows
-        gather(self._pending, rows)
-        self._economise(held)
-
-    def _set_pending(self, parts: list[Part]) -> None:
-        self._pending, self._n_pending = parts, sum(rows.n_rows for rows in parts)
+    def _take(self, rows: Rows, n_taken: int, place: Place) -> None:
+        """Add rows to the unfinished segment. `n_taken` also counts those that `place` has got."""
+        now = self._now
+        *pending, last = gathered(now.pending, rows)
+        pending.append(self._economised(unpacked(last), self._n_bytes_needed() + rows.nbytes))
+        counts = now.n_pending + rows.n_rows, now.n_taken + n_taken
+        rest = place, now.detector, now.n_drifts
+        self._now = Progress(now.window, now.before, now.newest, tuple(pending), *counts, *rest)
 
     def _end_segment(self) -> None:
         poll_cancel()
-        segment = compacted(self._pending)
-        before, window = self._window, self._slide(self._window, segment)
+        old, segment = self._now, compacted(self._now.pending)
+        before, newest = (self._empty, ()) if self._timeline else (old.window, segment)
+        rest = old.n_taken, old.place, old.detector, old.n_drifts
+        new = Progress(self._slide(old.window, segment), before, newest, (), 0, *rest)
         if self.adaptive:
-            before, window = self._adapt(before, window, segment)
-        self._before, self._window, self._newest = before, window, segment
-        timeline = self._timeline
-        self._set_pending(timeline.open(timeline.period + 1) if timeline else [])
-        self._vocabulary.sweep(self._keys_in_use)
+            new = self._adapted(new, segment)
+        self._now = self._opened(new, new.place.period + 1) if self._timeline else new
+        self._sweep()
 
-    def _adapt(self, before: W, window: W, segment: Sequence[Part]) -> tuple[W, W]:
-        """On drift, both windows without what came before `segment`. A failure changes nothing."""
-        detector, is_drift = self._detector.after(self._show(window))
-        if is_drift:
-            before, window = self._empty, self._slide(self._empty, segment)
-            detector = detector._replace(previous=Sample.of(self._show(window)))
-            # A drift inside a segment shrinks the window twice, and is still one drift.
-            self.n_drifts += detector.drifted.start != self._detector.drifted.stop
-        self._detector = detector
-        return before, window
-
-    def _show(self, window: W) -> Result:
-        return self._result_of(window, self._n_waiting, is_slide=True)
-
-    def _window_with_tail(self) -> W:
-        self._take_loose()
-        if not self._room():
-            self._end_segment()
-        if not self._n_pending + self._n_waiting:
-            return self._window
-        return self._slide(self._before, self._unmerged())
+    def _adapted(self, new: Progress[W], segment: Parts) -> Progress[W]:
+        """On drift, without what came before the segment."""
+        detector, is_drift = new.detector.after(self._slide_result(new.window, new.n_finished))
+        if not is_drift:
+            return new._replace(detector=detector)
+        window = self._slide(self._empty, segment)
+        sample = Sample.of(self._slide_result(window, new.n_finished))
+        # A drift inside a segment shrinks the window twice, and is still one drift.
+        n_drifts = new.n_drifts + (detector.drifted.start != new.detector.drifted.stop)
+        detector = detector._replace(previous=sample)
+        return new._replace(window=window, before=self._empty, detector=detector, n_drifts=n_drifts)
 
     def _budget(self, min_count: int) -> Budget:
         return Budget(self.memory_limit, min_count, self._n_bytes_needed())
 
+    def _intake_budget(self) -> Budget:
+        min_count = self._min_count(self._now.window.n_transactions + self._now.n_pending)
+        return self._budget(min_count)._replace(advice=ROWS_ADVICE)
+
     def _keys_in_use(self) -> Iterable[Array]:
-        segments = (unpacked(part).items for part in self._unmerged())
-        return chain(self._window.keys(), self._before.keys(), segments)
+        now = self._now
+        segments = (unpacked(part).items for part in now.newest + now.unfinished())
+        return chain(now.window.keys(), now.before.keys(), segments)
 
     def _state(self) -> State:
-        parts = {
-            "window": self._window.state(),
-            "before": self._before.state(),
-            "newest": joined(self._newest)._asdict(),
-            "pending": joined(self._pending)._asdict(),
-            "time": self._timeline.state() if self._timeline else {},
-            "drift": self._detector.state() | {"count": self.n_drifts},
-        }
-        return {f"{part}.{name}": parts[part][name] for part in parts for name in parts[part]}
+        now = self._now
+        return (
+            self._windows_state()
+            | prefixed("pending", parts_state(now.pending))
+            | prefixed("time", self._timeline.state(now.place) if self._timeline else {})
+            | prefixed("drift", now.detector.state() | {"count": now.n_drifts})
+        )
 
     def _restore(self, state: State) -> None:
-        def part(name: str) -> State:
-            prefix = f"{name}."
-            return {key.removeprefix(prefix): state[key] for key in state if key.startswith(prefix)}
-
-        self._window = self._load_window(part("window"))
-        self._before = self._load_window(part("before"))
-        self._newest = [Rows(**part("newest"))]
-        self._set_pending([Rows(**part("pending"))])
-        self._detector, self.n_drifts = Detector.from_state(part("drift")), state["drift.count"]
+        window, before, newest = self._load_windows(state)
+        place = Place()
         if self._timeline:
-            self._timeline.restore(part("time"))
+            before, newest, place = self._empty, (), self._timeline.restored(part_of(state, "time"))
+        pending = parts_from(part_of(state, "pending")), state["pending.size"]
+        drift = Detector.from_state(part_of(state, "drift")), state["drift.count"]
+        self._now = Progress(window, before, newest, *pending, state["n_taken"], place, *drift)
+
+
+def parts_state(parts: Parts) -> State:
+    return {"rows": stored_parts(parts), "size": sum(part.n_rows for part in parts)}
+
+
+def parts_from(state: State) -> Parts:
+    return next(cut(loaded_parts(state["rows"]), [state["size"]]))

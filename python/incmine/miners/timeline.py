@@ -1,46 +1,60 @@
 """Where a time window stands: which period is open, and what waits for later ones."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime, tzinfo
-from typing import Any
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from incmine.arrays.jit import Array
-from incmine.arrays.packed import Part, joined
+from incmine.arrays.packed import Parts, cut, gathered, loaded_parts, stored_parts
 from incmine.arrays.rows import Rows
-from incmine.base.errors import InputError
+from incmine.base.errors import CheckpointError, InputError
 from incmine.base.snapshot import State
 from incmine.data.batch import Batch
 from incmine.data.clock import EARLIEST, LATEST, Clock, TimeColumn, span, span_text, time_text
 from incmine.sources.inputs import CHUNK, batches
 
-LARGE_PART = 2**20  # bytes; copying one takes far longer than Python's work on it
+
+class Held(NamedTuple):
+    """A transaction whose time skips a period, and which waits for another to agree."""
+
+    rows: Rows
+    time: int
 
 
-def gather(parts: list[Part], rows: Rows) -> None:
-    """Append `rows`, so that many small parts become few."""
-    parts.append(rows)
-    while (
-        len(parts) > 1
-        and isinstance(parts[-2], Rows)
-        and parts[-2].nbytes <= parts[-1].nbytes < LARGE_PART
-    ):
-        parts[-2:] = [joined(parts[-2:])]
-
-
-def compacted(parts: list[Part]) -> Sequence[Part]:
-    """The parts of a finished segment: one, unless that would be large."""
-    is_small = len(parts) > 1 and sum(part.nbytes for part in parts) < LARGE_PART
-    return (joined(parts),) if is_small else tuple(parts)
-
-
-class Timeline:
+class Place(NamedTuple):
     """The open period is the oldest that has not ended. It ends once the stream reaches `due`.
 
     A transaction is late if its period has ended, so order within a period does not matter.
     """
+
+    period: int = 0
+    start: int = EARLIEST
+    end: int = EARLIEST
+    due: int = EARLIEST  # so the first transaction opens its period
+    waiting: Mapping[int, Parts] = MappingProxyType({})  # by period, after the open one
+    n_waiting: int = 0
+    n_dropped: int = 0
+    held: Held | None = None
+    first: int = EARLIEST  # the time of the stream's first transaction
+
+    @property
+    def has_begun(self) -> bool:
+        return self.due > EARLIEST
+
+    @property
+    def newest_period(self) -> int:
+        return max(self.waiting, default=self.period)
+
+    def parts(self) -> Parts:
+        return tuple(part for parts in self.waiting.values() for part in parts)
+
+
+class Timeline:
+    """The rules of a time window. They make new places, and never change one."""
 
     def __init__(
         self, length: object, timezone: str | tzinfo | None, allowance: object, drop_late: bool
@@ -48,96 +62,133 @@ class Timeline:
         self.clock = Clock(span("segment_duration", length), timezone)
         self.allowance = span("allowed_lateness", allowance, zero=True)
         self.drop_late = drop_late
-        self.period = 0
-        self.start = self.end = self.due = EARLIEST  # so the first transaction opens its period
-        self.waiting: dict[int, list[Part]] = {}  # by period, for those after the open one
-        self.n_waiting = self.n_dropped = 0
 
-    @property
-    def has_begun(self) -> bool:
-        return self.due > EARLIEST
+    def opened(self, place: Place, period: int) -> tuple[Place, Parts]:
+        """The place in a later period, and what has waited for that."""
+        start, end = self.clock.start(period), self.clock.start(period + 1)
+        waiting = dict(place.waiting)
+        parts = waiting.pop(period, ())
+        n_waiting = place.n_waiting - sum(part.n_rows for part in parts)
+        bounds = period, start, end, end + self.allowance
+        return Place(*bounds, waiting, n_waiting, place.n_dropped, place.held, place.first), parts
 
-    def open(self, period: int) -> list[Part]:
-        """Move on to a period, and hand over what has waited for it."""
-        self.period = period
-        self.start, self.end = self.clock.start(period), self.clock.start(period + 1)
-        self.due = self.end + self.allowance
-        parts = self.waiting.pop(period, [])
-        self.n_waiting -= sum(part.n_rows for part in parts)
-        return parts
+    def open_at(self, time: int) -> int:
+        """The period that is open once the stream has reached a time."""
+        return self.clock.period(time - self.allowance)
 
-    def next_in_use(self, time: int) -> int:
-        """The first period that has a transaction, or can get one after a transaction at `time`."""
-        return min([self.clock.period(time - self.allowance), *self.waiting])
+    def is_leap(self, place: Place, time: int) -> bool:
+        """Whether a time skips a whole period, and would end all that have a transaction."""
+        newest = place.newest_period
+        return (
+            place.has_begun and self.clock.period(time) > newest + 1 and self.open_at(time) > newest
+        )
 
-    def covered(self, n_segments: int, *, with_tail: bool) -> tuple[datetime, datetime] | None:
-        if not (self.has_begun and n_segments + with_tail):
-            return None
-        end = max(self.waiting, default=self.period) + 1 if with_tail else self.period
-        first = max(self.period - n_segments, self.clock.period(EARLIEST))
+    def covered(self, end: int, n_segments: int) -> tuple[datetime, datetime]:
+        """The start of so many periods before period `end`, and their end."""
+        first = max(end - n_segments, self.clock.period(EARLIEST))
         return self.clock.local(self.clock.start(first)), self.clock.local(self.clock.start(end))
 
-    def n_usable(self, times: Array) -> int:
-        """How many of these come before the first that must be refused."""
-        refused = times < (EARLIEST if self.drop_late else self.start)
-        return int(refused.argmax()) if refused.any() else len(times)
+    def n_usable(self, place: Place, times: Array) -> int:
+        """How many of these come before the first that ends the period or must be refused.
 
-    def refusal(self, time: int, number: int) -> InputError:
+        The look ahead doubles, so that a short period does not cost a whole batch.
+        """
+        least, n = EARLIEST if self.drop_late else place.start, 1024
+        while True:
+            is_stop = (times[:n] < least) | (times[:n] >= place.due)
+            if is_stop.any():
+                return int(is_stop.argmax())
+            if n >= len(times):
+                return len(times)
+            n *= 2
+
+    def refusal(self, place: Place, time: int, number: int) -> InputError:
         if not EARLIEST <= time < LATEST:
             return InputError(
                 f"transaction {number:,} of the stream has no time between the years 1000 and "
                 "9000; a number stands for seconds since 1970"
             )
-        when, start = (time_text(self.clock.local(t)) for t in (time, self.start))
         return InputError(
-            f"transaction {number:,} of the stream is late: its time is {when}, and the segments "
-            f"before {start} have ended. Sort the input by time, allow more lateness than "
-            f"{span_text(self.allowance)} (allowed_lateness, --allowed-lateness), or drop such "
-            "transactions (drop_late, --drop-late)."
+            f"transaction {number:,} of the stream is late: its time is {self._text(time)}, and "
+            f"the segments before {self._text(place.start)} have ended. "
+            + self._advice("Sort the input by time")
         )
 
-    def deal(self, rows: Rows, times: Array) -> Rows:
-        """Give back the rows of the open period; keep later ones, and drop earlier ones."""
-        if self.start <= times.min() and times.max() < self.end:
-            return rows
+    def leap_refusal(self, time: int, next_time: int, number: int) -> InputError:
+        return InputError(
+            f"transaction {number:,} of the stream is far ahead of the others: its time is "
+            f"{self._text(time)}, and the next is back at {self._text(next_time)}. "
+            + self._advice("Mend its time")
+        )
+
+    def _advice(self, mend: str) -> str:
+        return (
+            f"{mend}, allow more lateness than {span_text(self.allowance)} (allowed_lateness, "
+            "--allowed-lateness), or drop such transactions (drop_late, --drop-late)."
+        )
+
+    def _text(self, time: int) -> str:
+        return time_text(self.clock.local(time))
+
+    def dealt(self, place: Place, rows: Rows, times: Array) -> tuple[Place, Rows]:
+        """The place with later rows waiting and earlier ones dropped, and the rest of the rows."""
+        if place.start <= times.min() and times.max() < place.end:
+            return place, rows
         order = times.argsort(kind="stable")
-        times = times[order]
-        n_late, n_open = times.searchsorted([self.start, self.end]).tolist()
-        self.n_dropped += n_late
+        times, waiting = times[order], dict(place.waiting)
+        n_late, n_open = times.searchsorted([place.start, place.end]).tolist()
         at = n_open
         while at < len(times):
             period = self.clock.period(int(times[at]))
             stop = int(times.searchsorted(self.clock.start(period + 1)))
-            self._keep(period, rows.take(order[at:stop]))
+            waiting[period] = gathered(waiting.get(period, ()), rows.take(order[at:stop]))
             at = stop
-        return rows.take(order[n_late:n_open])
+        n_waiting, n_dropped = place.n_waiting + len(times) - n_open, place.n_dropped + n_late
+        place = place._replace(waiting=waiting, n_waiting=n_waiting, n_dropped=n_dropped)
+        return place, rows.take(order[n_late:n_open])
 
-    def _keep(self, period: int, rows: Rows) -> None:
-        gather(self.waiting.setdefault(period, []), rows)
-        self.n_waiting += rows.n_rows
-
-    def parts(self) -> list[Part]:
-        return [part for parts in self.waiting.values() for part in parts]
-
-    def stamped(self, transactions: Any, times: Any) -> Iterator[Batch]:
-        """The transactions with `times` attached."""
+    def stamped(
+        self, transactions: Any, times: Any, due: Callable[[], int], room: Callable[[], int]
+    ) -> Iterator[Batch]:
+        """The transactions with `times` attached. A live source is not read beyond `due()`."""
         column = TimeColumn(times, self.clock)
-        for batch in batches(transactions, lambda: column.n_until(self.due, CHUNK)):
+        for batch in batches(transactions, lambda: column.n_until(due(), min(room(), CHUNK))):
             taken = column.take(len(batch))
             yield replace(batch.slice(0, len(taken)), times=taken)
             if len(taken) < len(batch):
                 raise column.fault()
         column.check_end()
 
-    def state(self) -> State:
-        sizes = [[period, sum(p.n_rows for p in parts)] for period, parts in self.waiting.items()]
-        period = self.period if self.has_begun else None
-        numbers = {"period": period, "sizes": sizes, "n_dropped": self.n_dropped}
-        return numbers | joined(self.parts())._asdict()
+    def state(self, place: Place) -> State:
+        return {
+            "period": place.period if place.has_begun else None,
+            "start": place.start,
+            "sizes": [
+                [period, sum(p.n_rows for p in parts)] for period, parts in place.waiting.items()
+            ],
+            "rows": stored_parts(place.parts()),
+            "n_dropped": place.n_dropped,
+            "first": place.first,
+            "held": place.held and [place.held.rows.items.tolist(), place.held.time],
+        }
 
-    def restore(self, state: State) -> None:
-        if state["period"] is not None:
-            self.open(state["period"])
-        self.n_dropped, rows = state["n_dropped"], Rows(state["offsets"], state["items"])
-        for period, size in state["sizes"]:
-            self._keep(period, rows.take(np.arange(self.n_waiting, self.n_waiting + size)))
+    def restored(self, state: State) -> Place:
+        place = Place() if state["period"] is None else self.opened(Place(), state["period"])[0]
+        if state["start"] not in (None, place.start):
+            raise CheckpointError(
+                "the miner was saved on a machine whose time zone has no name, and this one has "
+                "other periods; go on in that zone"
+            )
+        sizes, held = dict(state["sizes"]), None
+        if state["held"]:
+            items, time = state["held"]
+            held = Held(Rows(np.array([0, len(items)]), np.array(items, np.int64)), time)
+        waiting = dict(zip(sizes, cut(loaded_parts(state["rows"]), sizes.values()), strict=True))
+        n_waiting, n_dropped = sum(sizes.values()), state["n_dropped"]
+        return place._replace(
+            waiting=waiting,
+            n_waiting=n_waiting,
+            n_dropped=n_dropped,
+            held=held,
+            first=state["first"] or place.start,
+        )

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
 from html import escape
 
 from incmine.arrays.jit import Array
 from incmine.arrays.rows import Rows
 from incmine.arrays.sorting import sort_rows
+from incmine.base.lazy import lazy
 from incmine.base.limits import Budget
 from incmine.base.parameters import share
 from incmine.data.batch import Item, as_transaction
@@ -40,6 +40,7 @@ class Result:
     period: tuple[datetime, datetime] | None = None  # of a time window; the end is not covered
     n_drifts: int | None = None  # how often an adaptive window has shrunk so far
     relaxed_support: float = 0.0  # IncMine's r × σ, below which a segment's count is not recorded
+    n_held: int = 0  # later transactions, left out until another agrees with their time
 
     @property
     def n_transactions(self) -> int:
@@ -55,6 +56,8 @@ class Result:
             start, end = self.period
             span += f" from {time_text(start)} until {time_text(end)} {end:%Z}"
         kind = "exact" if self.is_exact else "approximate (counts are lower bounds)"
+        if self.n_held:
+            kind += "; the last transaction is left out, since no other agrees with its time yet"
         return f"{self.n_transactions:,} transactions{span}, count >= {self.min_count:,}, {kind}"
 
     def closed(self) -> Itemsets:
@@ -117,7 +120,7 @@ class Result:
     def _budget(self) -> Budget:
         return Budget(self.memory_limit, self.min_count, self.stored.nbytes)
 
-    @cached_property
+    @lazy
     def _closed(self) -> Itemsets:
         if self.max_length and self.stored.itemsets.lengths().max(initial=0) > self.max_length:
             return self._itemsets(*within_length(self.stored, self.max_length, self._budget))

@@ -10,7 +10,7 @@ from incmine.arrays.numbering import Numbering
 from incmine.arrays.packed import Packed, Part, in_chunks
 from incmine.arrays.rows import resized
 from incmine.arrays.sorting import falling_order
-from incmine.base.limits import Budget, poll_cancel
+from incmine.base.limits import ROWS_ADVICE, Budget, poll_cancel
 from incmine.search.layout import SLACK
 
 _CHUNK_BYTES = 2**19  # with its codes, a chunk fits a core's own cache
@@ -26,14 +26,18 @@ class Ranked(NamedTuple):
     n_read: int  # the items before any was left out
 
 
-def ranked(parts: Sequence[Part], n_new: int, min_rows: int, budget: Budget) -> Ranked:
+def ranked(
+    parts: Sequence[Part], n_new: int, min_rows: int, budget: Budget, *, is_window: bool
+) -> Ranked:
     """An item goes if it is in fewer than `min_rows` of the first `n_new` rows, and in no other."""
     counter = _Counter(parts, n_new, min_rows)
+    # A higher support would not help with transactions that are too many to count.
+    counting = budget._replace(advice=ROWS_ADVICE) if is_window else budget
     is_large = any(isinstance(part, Packed) for part in parts)  # then the codes are made twice
     chunks, n_read = [], 0
     for offsets, codes in counter.chunks():
         n_read += len(codes)
-        budget.check(counter.nbytes + (0 if is_large else 4 * n_read + 8 * counter.n_rows))
+        counting.check(counter.nbytes + (0 if is_large else 4 * n_read + 8 * counter.n_rows))
         if not is_large:
             chunks.append((offsets, codes))
 

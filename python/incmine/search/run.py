@@ -67,7 +67,10 @@ def search(
 ) -> Found:
     """Solve the `Problem` with these fields."""
     n_new = sum(part.n_rows for part in parts) - len(history.needs)
-    offsets, ranks, keys, longest, n_read = ranked(parts, n_new, min_rows, budget)
+    is_window = not len(counts) + len(history.minsup)
+    offsets, ranks, keys, longest, n_read = ranked(
+        parts, n_new, min_rows, budget, is_window=is_window
+    )
     if not len(keys):
         nothing = Coded(NO_ROWS.offsets, ranks[:0].copy(), keys)
         return Found(nothing, NO_ROWS.items, NO_ROWS.items, ITEM_EFFORT * n_read)
@@ -148,7 +151,6 @@ class _Team:
                 for helper in helpers:
                     if not helper.cancel():
                         wait_for(helper)
-                        helper.result()
             except BaseException:
                 self.has_failed = True
                 raise

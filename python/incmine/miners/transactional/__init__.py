@@ -8,7 +8,8 @@ from typing import Any, ClassVar
 
 from incmine.arrays.jit import Array
 from incmine.arrays.rows import NO_ROWS, Rows
-from incmine.base.limits import Budget, poll_cancel
+from incmine.base.errors import MemoryLimitError
+from incmine.base.limits import ROWS_ADVICE, Budget, poll_cancel
 from incmine.base.parameters import DEFAULT_MEMORY_LIMIT, count_threshold, share, whole
 from incmine.base.snapshot import State
 from incmine.data.batch import Batch
@@ -25,11 +26,13 @@ from incmine.miners.transactional.window import (
     newest,
 )
 from incmine.results.result import Result
-from incmine.search import Counted, in_labels
+from incmine.search import Counted, closed_itemsets, in_labels
 
 BURST_EFFORT = 10_000_000  # between looks at Ctrl-C, in the units of `spend`; an untuned guess
 FIRST_ALLOWANCE = 2048  # see `_cut`; a round number above the 1,830 items and pairs of 60 items
 MANY_IDS = 4096  # fewer free ids are not worth building afresh for; an untuned guess
+MOST_ITEMSETS = 250_000  # under the default memory limit; the time grows with their square
+_SEARCH_BYTES = 32  # that a batch search needs for an item, read or found
 _ITEMSET_BYTES = 64  # in a structure; an estimate, not a measurement
 _COLUMN_BYTES = 120  # a dictionary entry and two integers; an estimate, not a measurement
 
@@ -64,7 +67,7 @@ class TransactionMiner(Miner):
         self.min_support = float(min_support)
         self.window_length = whole("window_length", window_length)
         self.report_every = whole("report_every", report_every)
-        self._n_unreported = 0
+        self._n_logged = self._n_unreported = 0
         self._longest, self._allowance = 0, FIRST_ALLOWANCE
         self._start(NO_ROWS)
 
@@ -77,7 +80,14 @@ class TransactionMiner(Miner):
         """The kernel: follow the window's changes until they, the effort or the room run out."""
 
     @property
+    def _n_taken(self) -> int:
+        return self._n_logged
+
+    @property
     def nbytes(self) -> int:
+        return self._n_bytes_needed() + self._loose_bytes
+
+    def _n_bytes_needed(self) -> int:
         labels = _COLUMN_BYTES * len(self._columns) + self._vocabulary.nbytes
         return size_of(self._window) + self.structure_nbytes + labels
 
@@ -107,7 +117,10 @@ class TransactionMiner(Miner):
         (offsets, ranks), counts = self._stored(min_count)
         itemsets = Rows(offsets, self._window.ranks["key"].take(ranks))
         return self._result(
-            in_labels(Counted(itemsets, counts), self._vocabulary), n_transactions, min_count
+            in_labels(Counted(itemsets, counts), self._vocabulary),
+            n_transactions,
+            min_count,
+            self._n_taken,
         )
 
     def _stored(self, min_count: int) -> Counted:
@@ -124,24 +137,19 @@ class TransactionMiner(Miner):
                 until_full = self.window_length - self._n_taken
                 size = min(self._room(), until_full if until_full > 0 else self.window_length)
                 part = batch.slice(start, start + size)
-                self._take(self._vocabulary.encode(part))
+                self._take(self._encoded(part))
                 start += len(part)
                 self._catch_up()
-                self._vocabulary.sweep(self._keys_in_use)
+                self._sweep()
             if not self._room():
                 self._n_unreported = 0
                 yield
 
     def _take(self, rows: Rows) -> None:
         self._longest = max(self._longest, _longest(rows))
-        advice = "The transactions alone fill it: use a smaller window"
-        budget = self._budget()
-        if 2 * self.structure_nbytes < budget.held:
-            budget = budget._replace(advice=advice)
-        n_rows = rows.n_rows
-        self._window, self._columns = logged(self._window, self._columns, rows, budget)
-        self._n_taken += n_rows
-        self._n_unreported += n_rows
+        log = logged(self._window, self._columns, rows, self._intake_budget())
+        counts = self._n_logged + rows.n_rows, self._n_unreported + rows.n_rows
+        (self._window, self._columns), (self._n_logged, self._n_unreported) = log, counts
 
     def _start(self, transactions: Rows) -> None:
         """Begin again from these transactions, with an empty structure."""
@@ -197,13 +205,42 @@ class TransactionMiner(Miner):
             self._allowance = max(self._allowance, self.structure_nbytes // _ITEMSET_BYTES)
             if self._cut():
                 return
+        self._check_pace()
         self._window = grown(self._window, self._budget())
         for i, part in enumerate(self._parts):
             self._parts = (*self._parts[:i], grown(part, self._budget()), *self._parts[i + 1 :])
 
+    def _check_pace(self) -> None:
+        """Refuse itemsets so many that the structure would crawl long before memory is full.
+
+        Once they are many, the batch search counts those that the structure is heading for.
+        """
+        n_live = int(self._store.state[0]["n_live"])
+        most = max(MOST_ITEMSETS, self.memory_limit * MOST_ITEMSETS // DEFAULT_MEMORY_LIMIT)
+        if not self._has_bits or n_live < MOST_ITEMSETS // 16:
+            return
+        rows = newest(self._window)
+        min_count = count_threshold(self._support, rows.n_rows)
+        try:
+            budget = Budget(_SEARCH_BYTES * (len(rows.items) + 16 * most), min_count)
+            n_closed = len(closed_itemsets([rows], self.max_length, budget).counts)
+        except MemoryLimitError:
+            n_closed = most + 1
+        if n_closed > most:
+            raise MemoryLimitError(
+                f"{type(self).__name__} follows at most {most:,} closed itemsets, and there are "
+                f"more at a count threshold of {min_count:,}. Raise the support, set a maximum "
+                "length or use ExactMiner. More memory (memory_limit, --memory-limit) admits more."
+            )
+
+    def _intake_budget(self) -> Budget:
+        budget = self._budget()
+        is_window = 2 * self.structure_nbytes < budget.held
+        return budget._replace(advice=ROWS_ADVICE) if is_window else budget
+
     def _budget(self) -> Budget:
         min_count = int(self._window.state[0]["min_count"])
-        return Budget(self.memory_limit, min_count, self.nbytes, self._advice)
+        return Budget(self.memory_limit, min_count, self._n_bytes_needed(), self._advice)
 
     def _keys_in_use(self) -> Iterable[Array]:
         return (newest(self._window).items,)
@@ -212,7 +249,7 @@ class TransactionMiner(Miner):
         return newest(self._window)._asdict() | {"n_unreported": self._n_unreported}
 
     def _restore(self, state: State) -> None:
-        self._n_unreported = state["n_unreported"]
+        self._n_logged, self._n_unreported = state["n_taken"], state["n_unreported"]
         self._start(Rows(state["offsets"], state["items"]))
 
 

@@ -58,11 +58,15 @@ class Read(NamedTuple):
         return self.span.stop - self.span.start
 
 
+class _LastRead(NamedTuple):
+    span: Span
+    kept: KeptSearch | None
+
+
 class SlidingSearch:
     def __init__(self, max_length: int | None) -> None:
         self._max_length = max_length
-        self._kept: KeptSearch | None = None
-        self._last: Span | None = None  # of the last read
+        self._last: _LastRead | None = None
         self._row_effort = 0.0  # what mining anew costs for each row, as far as is known
         self._is_guess = False  # if so, a debt is forgiven once that is measured
         self._account = 0.0
@@ -71,7 +75,7 @@ class SlidingSearch:
 
     @property
     def nbytes(self) -> int:
-        return self._kept.nbytes if self._kept else 0
+        return self._last.kept.nbytes if self._last and self._last.kept else 0
 
     @property
     def _can_build(self) -> bool:
@@ -79,20 +83,23 @@ class SlidingSearch:
 
     def trim(self, start: int, room: int) -> None:
         """Drop the kept search if the window has moved on to `start` unread, or room is short."""
-        if self._kept and self._last and (start >= self._last.settled or self.nbytes > room):
-            self._kept = None
+        last = self._last
+        if last and last.kept and (start >= last.span.settled or last.kept.nbytes > room):
+            self._last = _LastRead(last.span, None)
 
     def closed(self, read: Read) -> Labelled:
-        is_first, step = self._last is None, self._last and self._last.step_to(read.span)
-        self._kept, self._last = self._kept if step else None, read.span
+        """The search is out of reach while it changes, so any failure or interrupt drops it."""
+        last, self._last = self._last, _LastRead(read.span, None)
+        step, kept = (last.span.step_to(read.span), last.kept) if last else (None, None)
+        is_first, last = last is None, None
         try:
             if step and MIN_STILL * sum(step) <= read.size:
-                if self._kept and not self._kept.is_worn:
+                if kept and not kept.is_worn:
                     with suppress(OutgrownError):
-                        return self._move(step, read)
-                    return self._build(read)
+                        return self._move(kept, step, read)
                 is_habit = sum(step) and self._n_mined >= (1 if read.is_series else 2)
-                if self._kept or (is_habit and self._can_build):
+                if kept or (is_habit and self._can_build):
+                    kept = None
                     return self._build(read)
             elif is_first and read.is_series and read.size and read.n_segments >= 2 * MIN_STILL:
                 return self._build_first(read)
@@ -100,10 +107,10 @@ class SlidingSearch:
             pass
         except MemoryLimitError:
             self._account = -MAX_DEBT
+        kept = None  # its memory is needed
         return self._mine(read)
 
     def _mine(self, read: Read) -> Labelled:
-        self._kept = None
         found = closed_itemsets(read.newest(read.size), self._max_length, read.budget)
         listing = labelled(found.itemsets, found.counts, read.vocabulary)
         effort = _SEARCH_EFFORT + found.effort + _SORT_EFFORT * len(found.counts)
@@ -116,8 +123,8 @@ class SlidingSearch:
         return listing
 
     def _build(self, read: Read) -> Labelled:
-        self._kept = kept = self._new_search(read)
-        listing = self._move(Step(0, 0, read.size), read)
+        kept = self._new_search(read)
+        listing = self._move(kept, Step(0, 0, read.size), read)
         self._row_effort = min(self._row_effort, kept.effort / read.size)
         return listing
 
@@ -126,21 +133,20 @@ class SlidingSearch:
         kept, parts = self._new_search(read), read.newest(read.size)
         allowance, self._account = _BUILD_EFFORT * sum(part.nbytes for part in parts), -MAX_DEBT
         listing = kept.move(Step(0, 0, read.size), parts, read.budget, allowance)
-        self._kept, self._row_effort, self._account = kept, kept.effort / read.size / 3, 0.0
-        self._is_guess = True
+        self._row_effort, self._is_guess, self._account = kept.effort / read.size / 3, True, 0.0
+        self._last = _LastRead(read.span, kept)
         return listing
 
     def _new_search(self, read: Read) -> KeptSearch:
         return KeptSearch(read.vocabulary, self._max_length if self._is_limit_felt else None)
 
-    def _move(self, step: Step, read: Read) -> Labelled:
-        """The search is kept only if this succeeds."""
-        kept, self._kept, unit = self._kept, None, self._row_effort * read.size
-        assert kept
+    def _move(self, kept: KeptSearch, step: Step, read: Read) -> Labelled:
+        unit = self._row_effort * read.size
         allowance = int((self._account + MAX_DEBT + 1) * unit)
         try:
             listing = kept.move(step, read.newest(step.n_entered), read.budget, allowance)
         finally:
             self._account = max(self._account - kept.effort / unit, -MAX_DEBT - 1)
-        self._kept, self._account = kept, min(self._account + 1, MAX_SAVINGS)
+        self._account = min(self._account + 1, MAX_SAVINGS)
+        self._last = _LastRead(read.span, kept)
         return listing

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -12,6 +11,7 @@ import pyarrow as pa
 from incmine.arrays.jit import Array
 from incmine.arrays.numbering import number
 from incmine.arrays.rows import offsets_of
+from incmine.base.lazy import lazy
 from incmine.data.batch import Batch, Item
 from incmine.sources.readers import columns as cols
 from incmine.sources.readers.columns import Column, to_arrow, to_numpy
@@ -63,11 +63,11 @@ class TextBlock:
             return self.chunk.line + np.arange(len(self))
         return self.chunk.line + line_ends.searchsorted(self.starts)
 
-    @cached_property
+    @lazy
     def widths(self) -> Array:
         return np.diff(self.offsets)
 
-    @cached_property
+    @lazy
     def positions(self) -> Array:
         """The column of each cell."""
         return np.arange(len(self.cells), dtype=np.int32) - self.offsets[:-1].repeat(self.widths)
