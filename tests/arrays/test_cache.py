@@ -22,10 +22,10 @@ def scaled(x):
     return RATE * x
 """,
     "till": """
-from incmine.arrays.jit import kernel
+from incmine.arrays.jit import lean_kernel
 from shop.steps import scaled
 
-@kernel
+@lean_kernel
 def total(x):
     return scaled(x) + 1
 """,

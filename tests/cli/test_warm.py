@@ -17,7 +17,8 @@ def run(command):
 def signatures():
     names = [module.name for module in pkgutil.walk_packages(incmine.__path__, "incmine.")]
     modules = [importlib.import_module(name) for name in names if "__main__" not in name]
-    values = (value for module in modules for value in vars(module).values())
+    values = [value for module in modules for value in vars(module).values()]
+    values += [getattr(value, "__wrapped__", None) for value in values]
     kernels = {x for x in values if isinstance(x, Dispatcher) and x.targetoptions.get("nogil")}
     return {kernel: list(kernel.signatures) for kernel in kernels}
 

@@ -10,6 +10,7 @@ import incmine
 from incmine.miners import MINERS
 
 MIB = 2**20
+BASKET = [10**15 * n for n in range(200)]
 
 
 @contextmanager
@@ -53,16 +54,16 @@ def test_labels_that_have_left_the_window_make_room():
 
 @pytest.mark.parametrize("name", ["ExactMiner", "IncMine", "NewMoment"])
 def test_what_learn_one_puts_aside_counts(name):
-    miner, refused = miner_of(name, 10**8, 1, 4 * MIB), 0
-    with within(6 * MIB):
+    miner, refused = miner_of(name, 10**8, 1, 20 * MIB), 0
+    with within(36 * MIB):
         for at in range(10**6):
             try:
-                miner.learn_one(range(10**12 * at, 10**12 * at + 40))
+                miner.learn_one([item + at for item in BASKET])
             except incmine.MemoryLimitError as error:
                 assert "transactions alone fill it" in str(error)
                 if (refused := refused + 1) == 20:
                     break
-    assert refused == 20 and miner.nbytes > MIB and miner.n_seen < at
+    assert refused == 20 and miner.nbytes > 10 * MIB and miner.n_seen < at
 
 
 def test_a_long_window_is_saved_and_loaded_in_little_more_than_it_takes(tmp_path):

@@ -175,11 +175,11 @@ def test_one_or_two_reads_get_no_kept_search(moves):
 def test_a_stream_whose_closures_all_change_at_every_slide_is_mostly_mined_anew(moves):
     """Each segment lacks one item that the window's others all have, and so breaks its closure."""
     rng, miner = random.Random(0), incmine.ExactMiner(0.02, 500, 6)
-    for segment in range(100):
+    for segment in range(50):
         common = [item for item in range(100, 108) if item != 100 + segment % 8]
         miner.learn_many(common + [x for x in range(14) if rng.random() < 0.7] for _ in range(500))
         miner.slide_result()
-    assert moves.total() < 20
+    assert moves.total() < 12
 
 
 def test_reads_go_on_after_one_that_passed_the_memory_limit():

@@ -12,6 +12,7 @@ from numba.core import event
 from numba.extending import models, register_model, typeof_impl
 
 from incmine.arrays.interpreted import interpreted
+from incmine.base.limits import plain_interrupts
 
 Array = np.ndarray[Any, np.dtype[Any]]
 _T = TypeVar("_T")
@@ -19,8 +20,11 @@ _F = TypeVar("_F", bound=Callable[..., Any])
 
 
 def kernel(function: _F) -> _F:
-    """Compile a function that Python calls. It runs without the GIL and is cached on disk."""
-    return _cached(function)
+    """Compile a function that Python calls. It runs without the GIL and is cached on disk.
+
+    Returning an array runs Python code, where numba would turn Ctrl-C into a `SystemError`.
+    """
+    return plain_interrupts()(_cached(function))
 
 
 def lean_kernel(function: _F) -> _F:

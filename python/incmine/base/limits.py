@@ -1,5 +1,6 @@
 """What ends a long computation early: the memory limit and cancellation."""
 
+import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
@@ -47,6 +48,21 @@ def cancellable(poll: Callable[[], None]) -> Iterator[None]:
         yield
     finally:
         _poll.reset(token)
+
+
+@contextmanager
+def plain_interrupts() -> Iterator[None]:
+    """Raise an interrupt as itself, where a library would raise an error that follows from it."""
+    handled = sys.exception()
+    try:
+        yield
+    except Exception as error:
+        cause = error.__context__
+        while cause is not handled and isinstance(cause, Exception):
+            cause = cause.__context__
+        if cause is None or cause is handled:
+            raise
+        raise cause from None
 
 
 def poll_cancel() -> None:

@@ -8,6 +8,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from incmine.base.errors import CheckpointError
+from incmine.base.limits import plain_interrupts
 
 FORMAT = "incmine-miner"
 VERSION = 2
@@ -31,7 +32,7 @@ def write_state(file: BinaryIO, state: State) -> None:
     series = [name for name, value in state.items() if isinstance(value, Iterator)]
     values = {name: value for name, value in state.items() if name not in arrays + series}
     header = {"format": FORMAT, "version": VERSION, "arrays": arrays, "series": series}
-    with zipfile.ZipFile(file, "w") as archive:
+    with plain_interrupts(), zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo("header.json"), json.dumps(header | {"values": values}))
         for name in arrays + series:
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:

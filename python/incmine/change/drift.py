@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from incmine.arrays.bits import lowest_bit
-from incmine.arrays.jit import Array, kernel
+from incmine.arrays.jit import Array, kernel, lean_kernel
 from incmine.arrays.rows import Rows
 from incmine.base.snapshot import State
 from incmine.data.batch import Item
@@ -177,7 +177,7 @@ def _index(offsets: Array, items: Array, n_items: int) -> tuple[Array, Array]:
     return weights, holders
 
 
-@kernel
+@lean_kernel
 def _sums(
     offsets: Array,
     items: Array,

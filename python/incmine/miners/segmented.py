@@ -394,9 +394,8 @@ class SegmentMiner(Miner, Generic[W]):
         now = self._now
         *pending, last = gathered(now.pending, rows)
         pending.append(self._economised(unpacked(last), self._n_bytes_needed() + rows.nbytes))
-        counts = now.n_pending + rows.n_rows, now.n_taken + n_taken
-        rest = place, now.detector, now.n_drifts
-        self._now = Progress(now.window, now.before, now.newest, tuple(pending), *counts, *rest)
+        rest = now.n_pending + rows.n_rows, now.n_taken + n_taken, place, now.detector, now.n_drifts
+        self._now = Progress(now.window, now.before, now.newest, tuple(pending), *rest)
 
     def _end_segment(self) -> None:
         poll_cancel()
