@@ -15,9 +15,9 @@ import incmine
 from benchmarks.grid import (
     PEERS,
     Speed,
+    apart,
     arguments,
-    as_arrow,
-    load,
+    inputs,
     medians,
     peak_mib,
     print_head,
@@ -52,8 +52,8 @@ def _once(job: Callable[[], Any]) -> Speed:
 
 
 def _measure(row: File, folder: Path | None) -> float:
-    baskets = load(row.data, folder)
-    stream, least = as_arrow(baskets), math.ceil(round(row.support * len(baskets), 6))
+    baskets, stream = inputs(row.data, folder)
+    least = math.ceil(round(row.support * len(baskets), 6))
 
     def ours() -> int:
         return len(incmine.mine(stream, row.support).closed())
@@ -78,7 +78,7 @@ def main() -> None:
     options = arguments(__doc__, HARD_GRID)
     head = "Row", "Data, σ", "Closed itemsets", "pyfim, ms", "incmine.mine, ms", "ratio"
     print_head(*head, "CPU/wall", "peak MiB")
-    ratios = [_measure(row, options.data) for row in options.rows]
+    ratios = [apart(_measure, row, options.data) for row in options.rows]
     print()
     print_mean("incmine.mine", ratios)
 

@@ -7,18 +7,21 @@ transactions a second of wall time, once the first window is full, with compilat
 """
 
 import argparse
+import gc
 import gzip
 import math
+import multiprocessing
 import random
 import statistics
 import time
 import tracemalloc
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 from itertools import cycle
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import fim
 import numpy as np
@@ -26,6 +29,7 @@ import pyarrow as pa
 
 import incmine
 
+_T = TypeVar("_T")
 ROUNDS = 5
 _PLACES = random.Random(0)
 SECONDS_A_ROUND = 0.4  # at least: our miners always cover all their slides
@@ -221,59 +225,77 @@ def print_mean(what: str, ratios: Iterable[float]) -> None:
         print(f"{what}: geometric mean {mean:.3g}×, lowest {min(ratios):.3g}×")
 
 
+def apart(job: Callable[..., _T], *arguments: Any) -> _T:
+    """Run a job in a new process. After other rows, a used heap would halve pyfim's speed."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(job, *arguments).result()
+
+
 def as_arrow(baskets: list[list[int]]) -> pa.Array:
     return pa.array(baskets, pa.list_(pa.int32()))
+
+
+def inputs(data: str, folder: Path | None) -> tuple[list[list[int]], pa.Array]:
+    """A data set as lists and in Arrow. The cycle collector will not spend time on the lists."""
+    baskets = load(data, folder)
+    gc.freeze()
+    return baskets, as_arrow(baskets)
+
+
+def _short_row(row: Row, folder: Path | None) -> list[float]:
+    baskets, stream = inputs(row.data, folder)
+    jobs = [lambda make=make: miner_speed(make(), row, stream) for make in (row.incmine, row.exact)]
+    peaks = [peak_mib(job) for job in [*jobs, *jobs]][2:]  # the first run compiles
+    ours = [partial(repeated, job) for job in jobs]
+    base, *speeds = medians([partial(pyfim_speed, row, baskets), *ours])
+    cells = [
+        (
+            f"{speed.rate:,.0f}",
+            f"{speed.rate / base.rate:.3g}×",
+            f"{speed.cores:.1f}",
+            f"{peak:.0f}",
+        )
+        for speed, peak in zip(speeds, peaks, strict=True)
+    ]
+    print_row(row.name, f"{row.data}, {row.support}", f"{base.rate:,.0f}", *cells[0], *cells[1])
+    return [speed.rate / base.rate for speed in speeds]
 
 
 def _short_windows(rows: list[Row], folder: Path | None) -> None:
     each = ("ratio", "CPU/wall", "peak MiB")
     print_head("Row", "Data, σ", "pyfim", "IncMine", *each, "ExactMiner", *each)
-    ratios = {}
-    for row in rows:
-        baskets = load(row.data, folder)
-        stream = as_arrow(baskets)
-        jobs = [
-            lambda make=make, row=row, stream=stream: miner_speed(make(), row, stream)
-            for make in (row.incmine, row.exact)
-        ]
-        peaks = [peak_mib(job) for job in [*jobs, *jobs]][2:]  # the first run compiles
-        ours = [partial(repeated, job) for job in jobs]
-        base, *speeds = medians([partial(pyfim_speed, row, baskets), *ours])
-        ratios[row.name] = [speed.rate / base.rate for speed in speeds]
-        cells = [
-            (f"{speed.rate:,.0f}", f"{ratio:.3g}×", f"{speed.cores:.1f}", f"{peak:.0f}")
-            for speed, ratio, peak in zip(speeds, ratios[row.name], peaks, strict=True)
-        ]
-        print_row(row.name, f"{row.data}, {row.support}", f"{base.rate:,.0f}", *cells[0], *cells[1])
+    ratios = {row.name: apart(_short_row, row, folder) for row in rows}
     print()
     for at, miner in enumerate(("IncMine", "ExactMiner")):
         print_mean(f"{miner}, sparse rows", (ratios[n][at] for n in ratios if "sparse" in n))
 
 
+def _long_row(row: Row, folder: Path | None) -> list[float]:
+    baskets, stream = inputs(row.data, folder)
+    job = partial(_exact_speed, row, stream)
+    peak = [peak_mib(job), peak_mib(job)][1]
+    ours = partial(repeated, job), partial(repeated, partial(job, is_cold=True))
+    base, speed, cold = medians([partial(pyfim_speed, row, baskets), *ours])
+    ratios = [speed.rate / base.rate, cold.rate / base.rate]
+    print_row(
+        row.name,
+        f"{row.data}, {row.support}",
+        f"{row.window_size:,} × {row.segment_length:,}",
+        *(_milliseconds(row, each) for each in (base, speed)),
+        *(f"{ratio:,.{ratio < 10:d}f}×" for ratio in ratios),
+        f"{speed.cores:.1f}",
+        f"{peak:.0f}",
+    )
+    return ratios
+
+
 def _long_windows(rows: list[Row], folder: Path | None) -> None:
     head = "Row", "Data, σ", "Segments × length", "pyfim, ms", "ExactMiner, ms", "ratio"
     print_head(*head, "with the first search", "CPU/wall", "peak MiB")
-    ratios = {}
-    for row in rows:
-        baskets = load(row.data, folder)
-        job = partial(_exact_speed, row, as_arrow(baskets))
-        peak = [peak_mib(job), peak_mib(job)][1]
-        ours = partial(repeated, job), partial(repeated, partial(job, is_cold=True))
-        base, speed, cold = medians([partial(pyfim_speed, row, baskets), *ours])
-        ratios[row.name] = speed.rate / base.rate, cold.rate / base.rate
-        print_row(
-            row.name,
-            f"{row.data}, {row.support}",
-            f"{row.window_size:,} × {row.segment_length:,}",
-            *(_milliseconds(row, each) for each in (base, speed)),
-            *(f"{ratio:,.{ratio < 10:d}f}×" for ratio in ratios[row.name]),
-            f"{speed.cores:.1f}",
-            f"{peak:.0f}",
-        )
+    ratios = {row.name: apart(_long_row, row, folder) for row in rows}
     print()
-    sparse = [pair for name, pair in ratios.items() if "dense" not in name]
-    print_mean("ExactMiner, long sparse rows", (steady for steady, _ in sparse))
-    print_mean("The same, with the first search", (cold for _, cold in sparse))
+    for at, what in enumerate(("ExactMiner, long sparse rows", "The same, with the first search")):
+        print_mean(what, (ratios[name][at] for name in ratios if "dense" not in name))
 
 
 def _growth() -> None:
