@@ -19,7 +19,8 @@ from incmine.arrays.rows import Rows
 from incmine.base.errors import ParameterError
 from incmine.base.parameters import DEFAULT_MEMORY_LIMIT, MAX_COUNT, count_threshold, share, whole
 from incmine.base.snapshot import State, prefixed
-from incmine.miners.segmented import Reading, SegmentMiner
+from incmine.miners.clocked import ClockedMiner
+from incmine.miners.segmented import Reading
 from incmine.results.result import Result
 from incmine.search import Labelled
 from incmine.search.sliding import Read, SlidingSearch, Span
@@ -99,7 +100,7 @@ class Segments(NamedTuple):
         return {"rows": rows, "sizes": [segment.n_rows for segment in segments]}
 
 
-class ExactMiner(SegmentMiner[Segments]):
+class ExactMiner(ClockedMiner[Segments]):
     """The true frequent closed itemsets of a sliding window.
 
     Mining waits until a result is read. When results are read often, the search is kept between

@@ -16,8 +16,10 @@ from incmine.base.errors import ParameterError
 from incmine.base.parameters import DEFAULT_MEMORY_LIMIT, MAX_COUNT, count_threshold, share
 from incmine.base.snapshot import State, part_of, prefixed
 from incmine.data.batch import Batch, Item
+from incmine.miners.clocked import ClockedMiner
 from incmine.miners.exact import ExactMiner
-from incmine.miners.segmented import Progress, Reading, SegmentMiner, parts_from, parts_state
+from incmine.miners.progress import Progress, parts_from, parts_state
+from incmine.miners.segmented import Reading
 from incmine.results.itemsets import many_objects
 from incmine.results.result import Result
 from incmine.results.stored import StoredSets, stored_sets
@@ -68,7 +70,7 @@ class Table(NamedTuple):
         return table.semi_fcis.itemsets._asdict() | {"vectors": table.vectors, "sizes": table.sizes}
 
 
-class IncMine(SegmentMiner[Table]):
+class IncMine(ClockedMiner[Table]):
     """Approximate frequent closed itemsets of a sliding window, kept without its transactions.
 
     No reported count is above the true one, and every reported itemset is truly frequent.

@@ -2,87 +2,33 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
-from datetime import timedelta, tzinfo
 from itertools import chain
 from math import inf
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
-
-import numpy as np
+from typing import Generic, NamedTuple
 
 from incmine.arrays.jit import Array
 from incmine.arrays.packed import (
     Part,
     Parts,
     compacted,
-    cut,
     gathered,
-    loaded_parts,
     size_of,
-    stored_parts,
     unpacked,
 )
-from incmine.arrays.rows import NO_ROWS, Rows
-from incmine.base.errors import InputError, ParameterError
+from incmine.arrays.rows import Rows
 from incmine.base.limits import ROWS_ADVICE, Budget, poll_cancel
-from incmine.base.parameters import machine_zone, whole
+from incmine.base.parameters import whole
 from incmine.base.snapshot import State, part_of, prefixed
 from incmine.change.drift import Detector, Sample
 from incmine.data.batch import Batch
-from incmine.data.clock import EARLIEST, LATEST, span_text
 from incmine.miners.base import Miner
-from incmine.miners.timeline import Held, Place, Timeline
+from incmine.miners.progress import Progress, W, parts_from, parts_state
+from incmine.miners.timeline import Place
 from incmine.results.result import Result
 from incmine.search import Labelled
 from incmine.sources.inputs import CHUNK
 
-DEFAULT_SEGMENT_LENGTH = 1000
 MAX_WINDOW_SIZE = 1_000_000
-
-
-class Window(Protocol):
-    """What a miner keeps of its window. It is never changed: a slide makes a new one."""
-
-    @property
-    def n_transactions(self) -> int: ...
-
-    @property
-    def n_segments(self) -> int: ...
-
-    @property
-    def nbytes(self) -> int: ...
-
-    def keys(self) -> Iterable[Array]: ...
-
-
-W = TypeVar("W", bound=Window)
-
-
-class Progress(NamedTuple, Generic[W]):
-    """All that a miner knows of its stream. A step replaces it whole, so an interrupt is safe.
-
-    A window by count reads a tail as part of the `newest` finished segment. For that it keeps that
-    segment, and the window as it was `before` it.
-    """
-
-    window: W
-    before: W
-    newest: Parts = ()
-    pending: Parts = ()  # the unfinished segment
-    n_pending: int = 0
-    n_taken: int = 0
-    place: Place = Place()  # of a time window
-    detector: Detector = Detector()  # of an adaptive window
-    n_drifts: int = 0
-
-    @property
-    def n_finished(self) -> int:
-        """The transactions of all segments that have ended."""
-        place = self.place
-        return self.n_taken - self.n_pending - place.n_waiting - place.n_dropped - bool(place.held)
-
-    def unfinished(self) -> Parts:
-        held = (self.place.held.rows,) if self.place.held else ()
-        return (*self.pending, *(self.place.parts() if self.place.n_waiting else ()), *held)
 
 
 class Reading(NamedTuple):
@@ -94,8 +40,9 @@ class Reading(NamedTuple):
 
 
 class SegmentMiner(Miner, Generic[W]):
-    """Cuts the stream into segments, by count or by the clock."""
+    """Cuts the stream into segments by count. `ClockedMiner` adds the rules for doing so by time."""
 
+    segment_length: int | None  # None in a time window
     _relaxed_support = 0.0
 
     def __init__(
@@ -112,31 +59,6 @@ class SegmentMiner(Miner, Generic[W]):
         self._empty, self._now = empty, Progress(empty, empty)
         self._n_ahead: float = inf  # during a slide, the transactions left of the batch
         self._shown: tuple[W, Labelled] | None = None  # the last window that the detector saw
-
-    def _set_segments(
-        self,
-        length: int | None,
-        duration: str | timedelta | None,
-        timezone: str | tzinfo | None,
-        lateness: str | timedelta | None,
-        drop_late: bool,
-    ) -> None:
-        timeline = None
-        if duration is None:
-            if timezone or lateness or drop_late:
-                raise ParameterError(
-                    "timezone, allowed_lateness and drop_late go with segment_duration"
-                )
-            length = whole("segment_length", DEFAULT_SEGMENT_LENGTH if length is None else length)
-        elif length is not None:
-            raise ParameterError("give segment_length or segment_duration, not both")
-        else:
-            timezone = machine_zone() if timezone is None else timezone
-            timeline = Timeline(duration, timezone, lateness, bool(drop_late))
-        self._timeline, self.segment_length, self.drop_late = timeline, length, bool(drop_late)
-        self.segment_duration = span_text(timeline.clock.length) if timeline else None
-        self.allowed_lateness = span_text(timeline.allowance) if timeline else None
-        self.timezone = None if timezone is None else str(timezone)
 
     @abstractmethod
     def _slide(self, window: W, segment: Parts) -> W:
@@ -180,44 +102,13 @@ class SegmentMiner(Miner, Generic[W]):
         return self._now.n_pending + self.n_seen - self._n_taken
 
     @property
-    def n_dropped(self) -> int:
-        """The transactions that were dropped for their times. `n_seen` includes them."""
-        return self._now.place.n_dropped
-
-    @property
-    def n_held(self) -> int:
-        return int(self._now.place.held is not None)
-
-    @property
     def n_drifts(self) -> int:
         """How often an adaptive window has shrunk."""
         return self._now.n_drifts
 
     def end_segment(self) -> None:
-        """End the current segment now. In a time window this ends the oldest open period."""
         self._take_loose()
-        if not self._timeline or self._now.place.has_begun:
-            self._release_held()
-            self._end_segment()
-            self._release_held()
-
-    def advance(self, time: object) -> Iterator[None]:
-        """End every period that has ended by a time, and pause after each slide as `steps` does.
-
-        Unlike a transaction's time, this one is trusted. It is for a stream that has gone quiet.
-        """
-        timeline = self._needed_timeline()
-        moment = timeline.clock.time_of(time)
-        if not EARLIEST <= moment < LATEST:
-            raise ParameterError(
-                f"the time to advance to is not in the years 1000 to 9000: {time!r}"
-            )
-        self._take_loose()
-        if held := self._now.place.held:
-            yield from self._run_until(min(moment, held.time), 0)
-            self._release_held()
-        if self._now.place.has_begun:
-            yield from self._run_until(moment, 0)
+        self._end_segment()
 
     def result(self) -> Result:
         window, now = self._window_with_tail(), self._now
@@ -274,22 +165,7 @@ class SegmentMiner(Miner, Generic[W]):
     def _room(self) -> int:
         return self.segment_length - self._now.n_pending if self.segment_length else CHUNK
 
-    def _is_due(self, time: int) -> bool:
-        place = self._now.place
-        return not place.start <= time < place.due or place.held is not None
-
-    def _stamped(self, transactions: Any, times: Any) -> Iterator[Batch]:
-        def due() -> int:
-            return EARLIEST if self._now.place.held else self._now.place.due
-
-        return self._needed_timeline().stamped(transactions, times, due, self._n_to_draw)
-
     def _learn(self, batch: Batch) -> Iterator[None]:
-        if self._timeline:
-            return self._learn_by_time(batch, self._timeline)
-        return self._learn_by_count(batch)
-
-    def _learn_by_count(self, batch: Batch) -> Iterator[None]:
         start, n_rows = 0, len(batch)
         while start < n_rows or not self._room():
             if room := self._room():  # else a slide has failed, and is tried again
@@ -298,86 +174,6 @@ class SegmentMiner(Miner, Generic[W]):
                 start += len(part)
             if not self._room():
                 yield from self._pause_after_slide(n_rows - start)
-
-    def _learn_by_time(self, batch: Batch, timeline: Timeline) -> Iterator[None]:
-        """A transaction is taken after the slides that it brings, so a failed one comes again."""
-        if not len(batch):
-            return
-        if batch.times is None:
-            raise InputError(
-                "segment_duration needs a time for each transaction: pass times, or name the "
-                "column that holds them (time=, --time)"
-            )
-        start, times = 0, batch.times
-        while start < len(batch):
-            place, time, n_ahead = self._now.place, int(times[start]), len(batch) - start
-            if not EARLIEST <= time < LATEST:
-                raise timeline.refusal(place, time, self._n_taken + 1)
-            if place.held and time >= place.start:
-                yield from self._judge_held(place.held, time, n_ahead)
-            elif self._is_first_in_doubt(time):
-                self._withdraw(Progress(self._empty, self._empty), Place(), place.first, time)
-            elif time < place.due:
-                # The row after a held one, or after the first of all, is judged by itself.
-                most = 1 if place.held or self._n_taken == place.n_dropped else CHUNK
-                n = timeline.n_usable(place, times[start : start + most])
-                if not n:
-                    raise timeline.refusal(place, time, self._n_taken + 1)
-                rows = self._encoded(batch.slice(start, start + n))
-                place, rows = timeline.dealt(place, rows, times[start : start + n])
-                if self._n_taken == self.n_dropped:
-                    place = place._replace(first=time)
-                self._take(rows, n, place)
-                start += n
-            elif timeline.is_leap(place, time):
-                held = Held(self._encoded(batch.slice(start, start + 1)), time)
-                self._take(NO_ROWS, 1, place._replace(held=held))
-                start += 1
-            else:
-                yield from self._run_until(time, n_ahead)
-
-    def _judge_held(self, held: Held, time: int, n_ahead: int) -> Iterator[None]:
-        """The next time agrees with the held one, unless that one would make it late."""
-        timeline, now = self._needed_timeline(), self._now
-        if timeline.clock.period(time) < timeline.open_at(held.time):
-            self._withdraw(now, now.place._replace(held=None), held.time, time)
-        else:
-            yield from self._run_until(held.time, n_ahead)
-            self._release_held()
-
-    def _is_first_in_doubt(self, time: int) -> bool:
-        """Whether the stream has one transaction, which is a leap from this time."""
-        now, place = self._now, self._now.place
-        if now.n_taken != place.n_dropped + 1 or now.window.n_segments or time >= place.start:
-            return False
-        return place.newest_period > self._needed_timeline().clock.period(time) + 1
-
-    def _withdraw(self, now: Progress[W], place: Place, leap: int, time: int) -> None:
-        """Go on from a state without the last transaction, whose time was a faulty leap."""
-        timeline, n_taken = self._needed_timeline(), self._n_taken
-        if timeline.drop_late:
-            place = place._replace(n_dropped=self.n_dropped + 1)
-            self._now = now._replace(place=place, n_taken=n_taken)
-        else:
-            self._now = now._replace(place=place, n_taken=n_taken - 1)
-            raise timeline.leap_refusal(leap, time, n_taken)
-
-    def _release_held(self) -> None:
-        """Put the held transaction in its period, if the clock has come so far."""
-        place = self._now.place
-        if place.held and place.held.time < place.due:
-            rows, times = place.held.rows, np.array([place.held.time])
-            place, rows = self._needed_timeline().dealt(place._replace(held=None), rows, times)
-            self._take(rows, 0, place)
-
-    def _run_until(self, time: int, n_ahead: int) -> Iterator[None]:
-        timeline = self._needed_timeline()
-        while time >= (now := self._now).place.due:
-            if now.n_pending or now.window.n_transactions:
-                yield from self._pause_after_slide(n_ahead)
-            else:  # more empty segments would change nothing
-                period = min([timeline.open_at(time), *now.place.waiting])
-                self._now = self._opened(now, period)
 
     def _opened(self, now: Progress[W], period: int) -> Progress[W]:
         place, parts = self._needed_timeline().opened(now.place, period)
@@ -449,11 +245,3 @@ class SegmentMiner(Miner, Generic[W]):
         pending = parts_from(part_of(state, "pending")), state["pending.size"]
         drift = Detector.from_state(part_of(state, "drift")), state["drift.count"]
         self._now = Progress(window, before, newest, *pending, state["n_taken"], place, *drift)
-
-
-def parts_state(parts: Parts) -> State:
-    return {"rows": stored_parts(parts), "size": sum(part.n_rows for part in parts)}
-
-
-def parts_from(state: State) -> Parts:
-    return next(cut(loaded_parts(state["rows"]), [state["size"]]))
