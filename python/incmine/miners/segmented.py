@@ -40,7 +40,7 @@ class Reading(NamedTuple):
 
 
 class SegmentMiner(Miner, Generic[W]):
-    """Cuts the stream into segments by count. `ClockedMiner` adds the rules for doing so by time."""
+    """Cuts the stream into segments by count. `ClockedMiner` adds the rules of time."""
 
     segment_length: int | None  # None in a time window
     _relaxed_support = 0.0
