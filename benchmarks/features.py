@@ -18,7 +18,7 @@ import numpy as np
 
 import incmine
 from benchmarks.grid import print_head, print_row
-from incmine.miners.checkpoint import transaction_hashes
+from incmine.miners.known import transaction_hashes
 from incmine.output.writers import WRITERS
 from moa_tasks import LearnEvaluateModel
 

@@ -38,7 +38,7 @@ _MODULES = {
     "from_bytes": "miners.base",
     "generate": "sources.generator",
     "item_order": "data.batch",
-    "load": "miners.base",
+    "load": "miners.checkpoint",
     "mine": "miners.exact",
     "read_transactions": "sources.readers.reader",
     "replacing": "base.files",
@@ -65,7 +65,7 @@ if TYPE_CHECKING:
     from incmine.data.batch import item_order as item_order
     from incmine.miners.base import Miner as Miner
     from incmine.miners.base import from_bytes as from_bytes
-    from incmine.miners.base import load as load
+    from incmine.miners.checkpoint import load as load
     from incmine.miners.claim import Claim as Claim
     from incmine.miners.clostream import CloStream as CloStream
     from incmine.miners.exact import ExactMiner as ExactMiner

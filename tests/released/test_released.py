@@ -1,5 +1,6 @@
 """Miners and checkpoints that a release wrote still open, and go on as if they had not stopped."""
 
+import gzip
 import pickle
 import shutil
 from pathlib import Path
@@ -117,7 +118,28 @@ def test_a_checkpoint_skips_the_known_file_and_learns_the_next(learnt):
     assert_ends_like_one_run(learnt, f"{learnt} next-{learnt}")
 
 
-def test_a_checkpoint_learns_new_content_under_the_known_name(learnt):
-    """This needs today's reading flags to be recognised as those that the checkpoint holds."""
+def test_a_checkpoint_knows_its_file_after_a_rotation(learnt):
+    Path(f"{learnt}.1.gz").write_bytes(gzip.compress(Path(learnt).read_bytes()))
     Path(learnt).write_text(input_text(learnt, N_LEARNT), "utf-8")
-    assert_ends_like_one_run(learnt, learnt)
+    assert_ends_like_one_run(learnt, f"{learnt}.1.gz {learnt}")
+
+
+def test_a_checkpoint_asks_once_whether_other_content_under_the_known_name_is_new(learnt):
+    """It could also be the old content, read by other rules than those of its release."""
+    Path(learnt).write_text(input_text(learnt, N_LEARNT), "utf-8")
+    run = mine(f"{learnt} {CHECKPOINTS[learnt]} --checkpoint saved")
+    assert run.exit_code == 1 and "--as-new" in run.stderr
+    assert incmine.load("saved").n_seen == N_LEARNT
+    assert_ends_like_one_run(learnt, f"{learnt} --as-new")
+    assert mine(f"{learnt} {CHECKPOINTS[learnt]} --checkpoint saved").exit_code == 0
+    assert incmine.load("saved").n_seen == N_LINES
+
+
+def test_a_checkpoint_whose_last_transaction_has_grown_counts_it_once(learnt):
+    text = Path(learnt).read_text("utf-8")
+    more = {"numbers.dat": "0 99", "words.csv": "el,oat"}
+    more["till.csv"] = "\n" + text.splitlines()[-1].rpartition(",")[0] + ",oat"
+    Path(learnt).write_text(f"{text.rstrip()}{more[learnt]}\n", "utf-8")
+    run = mine(f"{learnt} {CHECKPOINTS[learnt]} --checkpoint saved")
+    assert run.exit_code == 0 and "It counts once" in run.stderr
+    assert incmine.load("saved").n_seen == N_LEARNT

@@ -4,7 +4,7 @@ import os
 import signal
 import socket
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
 from incmine.base.files import open_drafts
@@ -37,4 +37,19 @@ def prompt_interrupts() -> Iterator[None]:
         stack.callback(signal.set_wakeup_fd, signal.set_wakeup_fd(wakeup.fileno()))
         for number in signal.SIGINT, signal.SIGTERM:
             stack.callback(signal.signal, number, signal.signal(number, interrupt))
+        yield
+
+
+@contextmanager
+def deferred_interrupts(on_signal: Callable[[], None]) -> Iterator[None]:
+    """For work that must end in order: a first signal only calls `on_signal`."""
+
+    def defer(*_: object) -> None:
+        stack.close()
+        on_signal()
+
+    with ExitStack() as stack:
+        stack.callback(signal.set_wakeup_fd, signal.set_wakeup_fd(-1))
+        for number in signal.SIGINT, signal.SIGTERM:
+            stack.callback(signal.signal, number, signal.signal(number, defer))
         yield

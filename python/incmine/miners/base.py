@@ -113,6 +113,9 @@ class Miner(ABC):
         """The last transactions, whose time skips a period and waits for a later one to agree."""
         return 0
 
+    def withdraw_held(self) -> None:  # noqa: B027
+        """Take back the `n_held` last transactions, as if they had not been given."""
+
     @property
     def _loose_bytes(self) -> int:
         return (self.n_seen - self._n_taken) * self._row_bytes
@@ -343,11 +346,6 @@ def miner_class(name: str) -> type[Miner]:
         if name.lower() in (class_name.lower(), module):
             return getattr(import_module(f"incmine.miners.{module}"), class_name)
     raise ParameterError(f"there is no miner named {name!r}; choose from {', '.join(MINERS)}")
-
-
-def load(path: str | os.PathLike[str]) -> Miner:
-    """The miner that `save` wrote. It goes on exactly where that one stood."""
-    return load_with_notes(path)[0]
 
 
 def load_with_notes(path: str | os.PathLike[str]) -> tuple[Miner, Any]:

@@ -1,85 +1,37 @@
 """A saved miner that knows which inputs it has learnt, so that a run can be made again.
 
-An input is known by the names of its files and by a digest of the transactions learnt from it.
-So a file that has grown, or was mended below that point, goes on where it left off, and a file
-with a new name or new content continues the stream.
+Beside the miner it keeps the transactions that have been read and are not learnt for good: those
+that may still grow, one that the miner holds for its time, and a pipe's rows that wait their turn.
 """
 
+import os
 import time
-import zlib
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict, dataclass, field
+from collections.abc import Container, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from incmine.arrays.jit import Array
-from incmine.arrays.numbering import GOLDEN, number
-from incmine.base.errors import CheckpointError
-from incmine.base.files import remove_drafts
+from incmine.base.errors import CheckpointError, InputError
 from incmine.data.batch import Batch
 from incmine.miners.base import Miner, load_with_notes
+from incmine.miners.known import KnownInput, transaction_hashes
+from incmine.miners.named import NamedInput
 
-HEAD = 100  # transactions that tell an edited file from a new one with the same name
 MAX_INPUTS = 10_000
 SECONDS_BETWEEN_SAVES = 0.25  # at least; an untuned guess
+_NOTES_VERSION = 2
 
 
-@dataclass
-class LearntInput:
-    """The transactions learnt so far from some files."""
+class Part(NamedTuple):
+    """Transactions on their way into the miner."""
 
-    names: list[str]
-    options: str = ""  # how they were read
-    count: int = 0
-    head: int = 0  # the CRC-32 of the hashes of the first HEAD transactions
-    digest: int = 0  # and of them all
-    is_finished: bool = False
-
-    def is_replaced_by(self, other: "LearntInput") -> bool:
-        """Whether `other` is new content under this name, not this one edited or read anew."""
-        return self.is_finished and other.options == self.options and other.head != self.head
-
-    def extend(self, hashes: Array) -> None:
-        self.head = zlib.crc32(hashes[: max(HEAD - self.count, 0)].tobytes(), self.head)
-        self.digest = zlib.crc32(hashes.tobytes(), self.digest)
-        self.count += len(hashes)
-
-
-@dataclass
-class _Unread:
-    """A stream of batches, from which any number of transactions can be drawn."""
-
-    batches: Iterator[Batch]
-    ahead: list[Batch] = field(default_factory=list)
-
-    def draw(self, n: int) -> Iterator[Batch]:
-        while (
-            n
-            and (batch := self.ahead.pop() if self.ahead else next(self.batches, None)) is not None
-        ):
-            if len(batch) > n:
-                self.ahead.append(batch.slice(n))
-                batch = batch.slice(0, n)
-            n -= len(batch)
-            yield batch
-
-
-def transaction_hashes(batch: Batch) -> Array:
-    """A hash of each transaction that does not depend on its items' order or codes."""
-    start, stop = int(batch.offsets[0]), int(batch.offsets[-1])
-    codes, used = number(batch.values[start:stop].astype(np.int64))
-    labels = used if batch.labels is None else batch.labels[used]
-    if labels.dtype == object:
-        hashes = [
-            x if isinstance(x, int) else zlib.crc32(x.encode(errors="replace"))
-            for x in labels.tolist()
-        ]
-        labels = np.array([value % 2**64 for value in hashes], np.uint64)
-    mixed = (labels.astype(np.uint64) + np.uint64(1)) * GOLDEN
-    sums = np.cumsum((mixed ^ mixed >> np.uint64(29))[codes], dtype=np.uint64)
-    totals = np.diff(np.concatenate((np.zeros(1, np.uint64), sums))[batch.offsets - start])
-    return (totals if batch.times is None else totals + batch.times.astype(np.uint64)).astype("<u8")
+    batch: Batch
+    source: KnownInput | None = None  # None for a pipe
+    is_whole: bool = False  # they follow the source's `count`, and cannot grow
+    key: list[str] | None = None  # of a pipe's open basket
 
 
 def resumed(saved: Miner, wanted: Miner, name: str) -> Miner:
@@ -95,95 +47,165 @@ def resumed(saved: Miner, wanted: Miner, name: str) -> Miner:
     return saved
 
 
-class Checkpoint:
-    """The file of `--checkpoint`. `miner` is the saved one or, at first, the one given."""
+def load(path: str | os.PathLike[str], memory_limit: int | str | None = None) -> Miner:
+    """The miner that `save` wrote, or a checkpoint's with every transaction that it has read.
 
-    def __init__(self, path: str, miner: Miner, say: Callable[[str], None]) -> None:
-        self.path, self.miner, self.say = path, miner, say
-        self.inputs: list[LearntInput] = []
-        self._current = LearntInput([])
-        self._unsaved: list[Array] = []  # the hashes of what was handed to the miner
-        self._next_save = 0.0
-        remove_drafts(path)
-        if Path(path).exists():
-            self._load(miner)
-        self._n_seen = self.miner.n_seen
-
-    def _load(self, wanted: Miner) -> None:
-        saved, notes = load_with_notes(self.path)
-        self.miner = resumed(saved, wanted, self.path)
-        if isinstance(notes, dict):
-            self.inputs = [LearntInput(**fields) for fields in notes.get("inputs", [])]
-
-    def new_batches(
-        self, reader: Iterable[Batch], paths: Iterable[str], options: str
-    ) -> Iterator[Batch]:
-        """What the miner has not learnt from these files. Standard input is always new."""
-        names = [Path(path).name for path in paths]
-        n_known = 0 if "-" in names else self._recognise(reader, names, options)
-        for known in self.inputs[-1:]:
-            if not known.is_finished and known is not self._current:
-                self.say(f"{self.path}: {', '.join(known.names)} was not read to its end")
-        if self.miner.n_seen:
-            skipped = f", {n_known:,} of them from this input" if n_known else ""
-            self.say(f"{self.path}: going on after {self.miner.n_seen:,} transactions{skipped}")
-        unread = _Unread(iter(reader))
-        for _ in unread.draw(n_known):
+    It goes on exactly where that one stood. The file is only read, so a run may be writing it.
+    """
+    checkpoint = Checkpoint.read(path)
+    if memory_limit is not None:
+        checkpoint.miner.memory_limit = memory_limit
+    with suppress(InputError):  # the run that read the transaction reports it
+        for _ in checkpoint.last_steps():
             pass
-        for batch in unread.draw(2**62):
-            self._current.is_finished = False
-            self._unsaved.append(transaction_hashes(batch))
-            yield batch
-            self._account()
-        self._current.is_finished = True
+    return checkpoint.miner
 
-    def _recognise(self, reader: Iterable[Batch], names: list[str], options: str) -> int:
-        """Find the inputs with which these files begin, and how many transactions they make."""
-        n_known, unread = 0, _Unread(iter(reader))
-        self._current = LearntInput(names, options)
-        related = [known for known in self.inputs if not set(known.names).isdisjoint(names)]
-        for known in related:
-            read = LearntInput(known.names, options)
-            if names[: len(known.names)] == known.names:
-                for batch in unread.draw(known.count):
-                    read.extend(transaction_hashes(batch))
-            if (read.count, read.digest) == (known.count, known.digest):
-                n_known, names = n_known + known.count, names[len(known.names) :]
-                self._current = known
-            elif related == [known] and names == known.names and known.is_replaced_by(read):
-                return 0
-            else:
-                raise CheckpointError(
-                    f"{self.path} has {known.count:,} transactions from {', '.join(known.names)}, "
-                    "and this input does not begin with them; give those files and reading flags "
-                    "as they were, give only files with other names, or use another checkpoint file"
-                )
-        if n_known:
-            self._current.names += names
-        return n_known
 
-    def _account(self) -> None:
-        """Enter what the miner has taken into the current input."""
-        n_new, self._n_seen = self.miner.n_seen - self._n_seen, self.miner.n_seen
-        while n_new:
-            hashes = self._unsaved.pop(0)
-            self._current.extend(hashes[:n_new])
-            if len(hashes) > n_new:
-                self._unsaved.insert(0, hashes[n_new:])
-            n_new -= min(n_new, len(hashes))
+class Checkpoint:
+    """A miner, and the account of its inputs. Without a `path`, it is never saved."""
 
-    def save_if_due(self) -> None:
-        """Save, unless that would take more than a tenth of the run's time."""
-        if time.monotonic() >= self._next_save:
+    def __init__(self, miner: Miner, path: str | os.PathLike[str] | None = None) -> None:
+        self.miner, self.path = miner, path
+        self.inputs: list[KnownInput] = []
+        self.named: list[NamedInput] = []
+        self.tails: list[Part] = []  # provisional: in every result, and not in the saved miner
+        self._queue: list[Part] = []  # what the miner has yet to take, after what it holds
+        self._n_settled = miner.n_seen  # the number in the stream of the first in the queue
+        self._is_changed = False
+        self._n_saved = miner.n_seen
+        self._saved_at = self._save_seconds = 0.0
+
+    @classmethod
+    def read(cls, path: str | os.PathLike[str]) -> "Checkpoint":
+        miner, notes = load_with_notes(path)
+        checkpoint = cls(miner, path)
+        if isinstance(notes, dict):
+            with suppress(KeyError, TypeError):  # the notes of a miner that a program saved
+                checkpoint._restore(notes)
+        return checkpoint
+
+    def _restore(self, notes: dict[str, Any]) -> None:
+        if "checkpoint" not in notes:
+            self.named = [NamedInput(**fields) for fields in notes["inputs"]]
+            return
+        self.inputs = [KnownInput(**fields) for fields in notes["known"]]
+        self.named = [NamedInput(**fields) for fields in notes["named"]]
+        for baskets, times, place, key in notes["waiting"]:
+            batch = replace(Batch.from_lists(baskets), times=times and np.array(times, np.int64))
+            part = Part(batch, None if place is None else self.inputs[place], key=key)
+            (self.tails if part.source or key else self._queue).append(part)
+        self.miner.withdraw_held()
+        self._n_settled = self._n_saved = self.miner.n_seen
+
+    @property
+    def n_read(self) -> int:
+        """The transactions that a result would count as seen."""
+        return self._n_settled + sum(len(part.batch) for part in self._queue + self.tails)
+
+    def add(self, part: Part) -> None:
+        self._queue.append(part)
+        self.touch()
+
+    def touch(self) -> None:
+        """Note a change that `n_seen` does not show."""
+        self._is_changed = True
+
+    def close_tails(self, is_left_open: Container[KnownInput | None] = ()) -> None:
+        """Let what was provisional be learnt for good, except from the inputs given."""
+        self._queue += [part for part in self.tails if part.source not in is_left_open]
+        self.tails = [part for part in self.tails if part.source in is_left_open]
+
+    def reopen(self, source: KnownInput) -> list[Part]:
+        """Hand over all that is provisional of an input that is about to be read again."""
+        self._settle()
+        held = [part for part in self._queue if part.source is source]
+        if held:
+            self.miner.withdraw_held()
+            self._queue = [part for part in self._queue if part.source is not source]
+        tails = [part for part in self.tails if part.source is source]
+        self.tails = [part for part in self.tails if part.source is not source]
+        return held + tails
+
+    def steps(self) -> Iterator[None]:
+        """Learn what has been added, and pause after every slide."""
+        self._settle()
+        try:
+            for part in _cut(self._queue, self.miner.n_held)[1]:
+                yield from self.miner.steps(part.batch)
+        except InputError:
+            self._settle()
+            self._queue, refused = _cut(self._queue, self.miner.n_held)
+            for part in refused:
+                if part.source:
+                    part.source.is_finished = False
+            raise
+
+    def last_steps(self) -> Iterator[None]:
+        """Learn the provisional transactions too, for a result. It must not be saved after this."""
+        self.path = None
+        self.close_tails()
+        return self.steps()
+
+    def _settle(self) -> None:
+        """Enter what the miner has taken for good into the account of its input."""
+        n_settled = self.miner.n_seen - self.miner.n_held
+        if self._n_settled and not self.miner.n_seen:  # it has withdrawn its only transaction
+            for known in self.inputs:
+                known.forget()
+        taken, self._queue = _cut(self._queue, max(n_settled - self._n_settled, 0))
+        self._n_settled = n_settled if taken else min(self._n_settled, self.miner.n_seen)
+        for batch, source, is_whole, _ in taken:
+            if source and is_whole:
+                source.extend(transaction_hashes(batch))
+            elif source:
+                source.closed += transaction_hashes(batch).tolist()
+
+    def save_if_due(self, *, is_live: bool) -> None:
+        """A file can be read again, so saving takes a tenth of the time at most. A pipe cannot."""
+        pause = max(SECONDS_BETWEEN_SAVES, self._save_seconds * (1 if is_live else 10))
+        is_changed = self._is_changed or self.miner.n_seen != self._n_saved
+        if is_changed and time.monotonic() >= self._saved_at + pause:
             self.save()
 
-    def save(self) -> None:
-        began = time.monotonic()
-        self._account()
-        names = set(self._current.names)
-        if self._current.count and "-" not in names:
-            others = [known for known in self.inputs if names.isdisjoint(known.names)]
-            self.inputs = [*others, self._current][-MAX_INPUTS:]
-        self.miner.save(self.path, {"inputs": [asdict(known) for known in self.inputs]})
-        now = time.monotonic()
-        self._next_save = now + max(SECONDS_BETWEEN_SAVES, 10 * (now - began))
+    def save(self, path: Path | None = None) -> None:
+        """Write the checkpoint to its file, or to another that will take that file's place."""
+        self._settle()
+        if self.path is not None:
+            began = time.monotonic()
+            self.miner.save(path or self.path, self._notes())
+            self._saved_at, self._is_changed = time.monotonic(), False
+            self._n_saved = self.miner.n_seen
+            self._save_seconds = self._saved_at - began
+
+    def _notes(self) -> dict[str, Any]:
+        held, unlearnt = _cut(self._queue, self.miner.n_held)
+        waiting = [*held, *(part for part in unlearnt if not part.is_whole), *self.tails]
+        sources = {part.source for part in waiting}
+        recent = set([known for known in self.inputs if known.count or known.closed][-MAX_INPUTS:])
+        inputs = [known for known in self.inputs if known in recent or known in sources]
+        return {
+            "checkpoint": _NOTES_VERSION,
+            "known": list(map(vars, inputs)),
+            "named": list(map(vars, self.named)),
+            "waiting": [
+                [
+                    batch.to_lists(),
+                    None if batch.times is None else batch.times.tolist(),
+                    source and inputs.index(source),
+                    key,
+                ]
+                for batch, source, _, key in waiting
+            ],
+        }
+
+
+def _cut(parts: list[Part], n: int) -> tuple[list[Part], list[Part]]:
+    """The first n transactions, and the rest."""
+    before, after = [], []
+    for part in parts:
+        if n:
+            before.append(part._replace(batch=part.batch.slice(0, n)))
+        if n < len(part.batch):
+            after.append(part._replace(batch=part.batch.slice(n)))
+        n = max(n - len(part.batch), 0)
+    return before, after

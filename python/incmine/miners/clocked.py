@@ -56,6 +56,11 @@ class ClockedMiner(SegmentMiner[W]):
     def n_held(self) -> int:
         return int(self._now.place.held is not None)
 
+    def withdraw_held(self) -> None:
+        now = self._now
+        place = now.place._replace(held=None)
+        self._now = now._replace(place=place, n_taken=now.n_taken - self.n_held)
+
     def end_segment(self) -> None:
         """End the current segment now. In a time window this ends the oldest open period."""
         self._take_loose()

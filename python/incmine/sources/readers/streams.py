@@ -44,7 +44,7 @@ class Chunk(NamedTuple):
         return Chunk(self.data[position:], self.line_at(position))
 
 
-class _Tap(io.RawIOBase):
+class Tap(io.RawIOBase):
     """Counts what it reads, and can look ahead. Of a live stream, it gives what is at hand."""
 
     def __init__(self, stream: Any, is_live: bool) -> None:
@@ -77,7 +77,7 @@ class _Tap(io.RawIOBase):
 class OpenInput(NamedTuple):
     """An open input, after decompression."""
 
-    content: _Tap
+    content: Tap
     columnar: str | None  # which of the binary formats it is, if any
     is_compressed: bool
     pipe: Any  # the file to wait on, if it is live
@@ -90,7 +90,7 @@ class Input:
         self.path = None if path == "-" else Path(path).expanduser()
         self.name = "standard input" if self.path is None else os.fspath(path)
         self.size: int | None = None
-        self._tap: _Tap | None = None
+        self._tap: Tap | None = None
         if self.path is None and sys.stdin is None:
             raise InputError("standard input is closed")
         if self.path is not None:
@@ -136,9 +136,9 @@ class Input:
             raise InputError(f"{self.name} is a pipe, and can be read only once")
         with ExitStack() as stack, self.explaining():
             file = self._file(stack)
-            self._tap = raw = _Tap(file, self.is_pipe)
+            self._tap = raw = Tap(file, self.is_pipe)
             unpacked = _decompressed(raw)
-            content = raw if unpacked is None else _Tap(unpacked, self.is_pipe)
+            content = raw if unpacked is None else Tap(unpacked, self.is_pipe)
             start = content.first_bytes()
             if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
                 raise InputError(
@@ -251,7 +251,7 @@ def _only_text(chunk: Chunk, name: str) -> Chunk:
     return Chunk("\n".join(lines).encode(), chunk.line)
 
 
-def _chunks(content: _Tap, name: str, encoding: str) -> Iterator[Chunk]:
+def _chunks(content: Tap, name: str, encoding: str) -> Iterator[Chunk]:
     """A chunk for each read, if only an empty one, so that half a line holds nobody up."""
     skip = current_watch().skip
     errors = "surrogateescape" if skip else "strict"

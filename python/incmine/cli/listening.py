@@ -1,0 +1,186 @@
+"""Feeding a checkpoint from a pipe, whose rows cannot be read again and may pause for hours."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import Any, cast
+
+import numpy as np
+
+from incmine.base.errors import InputError
+from incmine.cli.console import say
+from incmine.cli.interrupts import deferred_interrupts
+from incmine.data.batch import Batch
+from incmine.data.clock import SECOND, Clock, span
+from incmine.miners.checkpoint import Checkpoint, Part
+from incmine.miners.clocked import ClockedMiner
+from incmine.results.display import plural
+from incmine.sources.readers.growing import LivePipe
+from incmine.sources.readers.watching import current_watch
+
+_QUIET = 0.5  # seconds of silence, after which no older rows are taken to be on their way
+_RECEIPT_PAUSE = 30  # the most seconds that the wall clock waits for an open basket's next row
+
+
+class PipeFeed:
+    """Brings a pipe into a checkpoint. However it ends, every row that was read is saved.
+
+    `on_slide` is called after each slide. With `stamp`, a transaction's time is that of its
+    arrival; with `wall_clock`, periods end on time while the pipe is quiet.
+    """
+
+    def __init__(
+        self,
+        path: str,
+        checkpoint: Checkpoint,
+        on_slide: Callable[[], None],
+        *,
+        stamp: bool,
+        wall_clock: bool,
+    ) -> None:
+        self.pipe = LivePipe(path, self._between_reads)
+        self._checkpoint, self._on_slide = checkpoint, on_slide
+        self._stamps, self._has_wall_clock = stamp, wall_clock
+        self._failure: BaseException | None = None
+        self._latest = 0  # the wall clock, which is not followed backwards
+        self._carried = next((part for part in checkpoint.tails if part.key), None)
+        self._opened_at: int | None = None  # when the first row of the open basket came
+        self._learnt_open: Batch | None = None  # the open basket, if its period has ended
+        self._noted: Batch | None = None  # the open basket as the checkpoint has it
+        self.has_news = False
+
+    def feed(self, batches: Iterable[Batch]) -> None:
+        """Learn the batches that a reader makes of `pipe`."""
+        with deferred_interrupts(self._interrupt):
+            try:
+                for batch in batches:
+                    if current_watch().open_basket is None:
+                        self._arrive(batch)
+            except InputError as error:
+                self._failure = self._failure or error
+            self._note_open_basket()
+            if self._failure is None:  # the input has ended, and so has its last basket
+                if self.has_news:
+                    self._checkpoint.close_tails()
+                self._run(self._checkpoint.steps())
+            self._checkpoint.save()
+        if self._failure:
+            if self._checkpoint.path:
+                n_read = plural(self._checkpoint.n_read, "transaction")
+                say(f"{self._checkpoint.path}: saved after {n_read}")
+            raise self._failure
+
+    def _interrupt(self) -> None:
+        if not self.pipe.is_open:
+            raise KeyboardInterrupt
+        self._stop(KeyboardInterrupt())
+
+    def _stop(self, failure: BaseException) -> None:
+        self._failure = self._failure or failure
+        self.pipe.stop()
+
+    @property
+    def _is_refused(self) -> bool:
+        """Whether the miner has refused a transaction, with which the stream ends."""
+        return self.pipe.is_stopped and isinstance(self._failure, InputError)
+
+    def _arrive(self, batch: Batch) -> None:
+        if self._is_refused:
+            return
+        self._begin()
+        early, batch = self._learnt_open, self._completed(batch)
+        self._carried = self._opened_at = self._learnt_open = self._noted = None
+        self._checkpoint.tails = []
+        if early is None:
+            self._checkpoint.add(Part(batch))
+        elif batch.to_lists() != early.to_lists():
+            say("rows that joined a basket after its period had ended are left out")
+        self._run(self._steps(batch))
+
+    def _steps(self, batch: Batch) -> Iterator[None]:
+        self._checkpoint.save_if_due(is_live=True)  # a first slide may have to wait for a compiler
+        yield from self._checkpoint.steps()
+        if self._stamps and batch.times is not None:  # unlike a row's own time, this is trusted
+            yield from self._advance(int(batch.times[-1]))
+
+    def _begin(self) -> None:
+        """The first rows end what was provisional, unless they continue a basket cut short."""
+        if not self.has_news:
+            self.has_news, checkpoint = True, self._checkpoint
+            if self._carried and self._carried.key == current_watch().first_key:
+                checkpoint.tails = [part for part in checkpoint.tails if not part.key]
+            else:
+                self._carried = None
+            checkpoint.close_tails()
+
+    def _completed(self, batch: Batch) -> Batch:
+        """With its stamps, and with what an earlier run read of its first basket."""
+        if self._stamps:
+            batch = replace(batch, times=np.full(len(batch), self._opened_at or self._now()))
+        if not self._carried:
+            return batch
+        begun = self._carried.batch
+        (*before, start), (end, *after) = begun.to_lists(), batch.to_lists()
+        joined = Batch.from_lists([*before, list(dict.fromkeys(start + end)), *after])
+        if begun.times is None or batch.times is None:
+            return joined
+        return replace(joined, times=np.concatenate((begun.times, batch.times[1:])))
+
+    def _note_open_basket(self) -> None:
+        watch = current_watch()
+        basket = watch.open_basket
+        if basket is None or basket is self._noted or self._learnt_open or self._is_refused:
+            return
+        self._begin()
+        self._noted, self._opened_at = basket, self._opened_at or self._now()
+        whole = self._completed(basket) if len(basket) else basket
+        self._checkpoint.tails = [Part(whole, key=watch.open_key)] if len(whole) else []
+        self._checkpoint.touch()
+
+    def _now(self) -> int:
+        self._latest = max(self._latest, time.time_ns() // 1000)
+        return self._latest
+
+    def _between_reads(self, silence: float) -> None:
+        self._note_open_basket()
+        self._run(self._quiet_steps(silence))
+
+    def _quiet_steps(self, silence: float) -> Iterator[None]:
+        yield from self._checkpoint.steps()
+        if not self._has_wall_clock or silence < _QUIET:
+            return
+        checkpoint, now = self._checkpoint, self._now()
+        given = checkpoint.miner.parameters
+        clock = Clock(span("segment_duration", given["segment_duration"]), given["timezone"])
+        lateness = span("allowed_lateness", given["allowed_lateness"], zero=True)
+        times = [
+            int(part.batch.times[0]) for part in checkpoint.tails if part.batch.times is not None
+        ]
+        if times and clock.period(min(times)) < clock.period(now - lateness):
+            if silence < min(_RECEIPT_PAUSE, clock.length / SECOND):
+                return
+            if self.has_news:
+                self._learnt_open = checkpoint.tails[-1].batch
+            else:
+                self._carried = None
+            checkpoint.close_tails()
+            checkpoint.touch()
+            yield from checkpoint.steps()
+        yield from self._advance(now)
+
+    def _advance(self, moment: int) -> Iterator[None]:
+        return cast(ClockedMiner[Any], self._checkpoint.miner).advance(moment / SECOND)
+
+    def _run(self, steps: Iterator[None]) -> None:
+        """A failure stops the pipe, and is raised once the reader has handed over what it has."""
+        checkpoint = self._checkpoint
+        try:
+            for _ in () if self._failure else steps:
+                self._on_slide()
+                checkpoint.touch()
+                if self._failure:
+                    return
+                checkpoint.save_if_due(is_live=True)
+            checkpoint.save_if_due(is_live=True)
+        except Exception as error:
+            self._stop(error)

@@ -1,0 +1,28 @@
+"""`incmine show`: the window of a checkpoint, which a run may be writing."""
+
+from contextlib import closing
+
+import click
+
+from incmine.cli.answers import Question, answer_options, say_what_was_covered
+from incmine.cli.console import output, refuse_overwriting
+
+
+@click.command()
+@click.argument("checkpoint")
+@answer_options
+@click.option("--memory-limit", metavar="SIZE", help="Such as 8G.  [default: the checkpoint's]")
+def show(
+    checkpoint: str, question: Question, to: str, path: str | None, memory_limit: str | None
+) -> None:
+    """Show the itemsets or the rules of the window in CHECKPOINT, without changing it."""
+    refuse_overwriting([checkpoint], {"-o": path})
+
+    from incmine.miners.checkpoint import load
+    from incmine.output.writers import WRITERS
+
+    miner = load(checkpoint, memory_limit)
+    result = miner.result()
+    with output(path) as file, closing(WRITERS[to](file, False)) as writer:
+        writer.write(result, question.answer(result))
+    say_what_was_covered(miner, result)
