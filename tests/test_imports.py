@@ -10,7 +10,7 @@ PACKAGE = Path(incmine.__file__).parent
 # Each imports only from those before it. "" is `incmine/__init__.py`, with the public names.
 LAYERS = (
     *("base", "arrays", "data", "search", "sources", "results", "change", "miners", "output"),
-    *("", "spark", "cli", "__main__"),
+    *("", "sklearn", "spark", "cli", "__main__"),
 )
 FILES = {
     ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): path

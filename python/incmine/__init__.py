@@ -8,7 +8,9 @@ from incmine.miners import MINERS
 # Names are imported on first use, so that `incmine --help` loads neither numba nor pyarrow.
 _MODULES = {
     **{name: f"miners.{module}" for name, module in MINERS.items()},
+    "AbsentItemWarning": "base.errors",
     "Batch": "data.batch",
+    "BestRules": "results.best",
     "Change": "change.tracking",
     "ChangeTracker": "change.tracking",
     "CheckpointError": "base.errors",
@@ -21,6 +23,7 @@ _MODULES = {
     "Miner": "miners.base",
     "ParameterError": "base.errors",
     "Reader": "sources.readers.reader",
+    "Recommendations": "results.rules",
     "Report": "output.reporting",
     "Result": "results.result",
     "Rule": "results.rules",
@@ -29,6 +32,7 @@ _MODULES = {
     "arff_fractions": "sources.readers.arff",
     "attribute_items": "sources.readers.attributes",
     "batches": "sources.inputs",
+    "best_rules": "miners.questions",
     "cancellable": "base.limits",
     "changes": "change.tracking",
     "closed_sets": "results.stored",
@@ -49,6 +53,7 @@ _MODULES = {
 # Editors and type checkers read the same names here. They must not see `__getattr__`, or they would
 # accept any name.
 if TYPE_CHECKING:
+    from incmine.base.errors import AbsentItemWarning as AbsentItemWarning
     from incmine.base.errors import CheckpointError as CheckpointError
     from incmine.base.errors import IncMineError as IncMineError
     from incmine.base.errors import InputError as InputError
@@ -74,11 +79,14 @@ if TYPE_CHECKING:
     from incmine.miners.incmine import IncMine as IncMine
     from incmine.miners.moment import Moment as Moment
     from incmine.miners.newmoment import NewMoment as NewMoment
+    from incmine.miners.questions import best_rules as best_rules
     from incmine.output.reporting import Report as Report
     from incmine.output.reporting import report as report
+    from incmine.results.best import BestRules as BestRules
     from incmine.results.itemsets import Itemset as Itemset
     from incmine.results.itemsets import Itemsets as Itemsets
     from incmine.results.result import Result as Result
+    from incmine.results.rules import Recommendations as Recommendations
     from incmine.results.rules import Rule as Rule
     from incmine.results.rules import Rules as Rules
     from incmine.results.stored import StoredSets as StoredSets
@@ -96,6 +104,8 @@ else:
     __all__ = sorted(_MODULES)
 
     def __getattr__(name: str) -> Any:
+        if name == "sklearn":
+            return import_module("incmine.sklearn")
         if name not in _MODULES:
             raise AttributeError(f"module 'incmine' has no attribute {name!r}")
         return getattr(import_module(f"incmine.{_MODULES[name]}"), name)

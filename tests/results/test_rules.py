@@ -60,6 +60,7 @@ def check(rules, expected):
 
 
 @pytest.mark.short
+@pytest.mark.filterwarnings("ignore::incmine.AbsentItemWarning")
 def test_rules_equal_their_definition(seeds):
     for seed in seeds(400):
         rng = random.Random(seed)

@@ -65,11 +65,11 @@ def position(table: HashedRows, itemset: Array) -> int:
 
 def find_rows(wanted: Rows, among: Rows) -> Array:
     """For each wanted row, the row of `among` that equals it, or -1. All rows are sorted."""
-    return _positions(hashed(among), *wanted)
+    return positions(hashed(among), *wanted)
 
 
 @kernel
-def _positions(table: HashedRows, offsets: Array, items: Array) -> Array:
+def positions(table: HashedRows, offsets: Array, items: Array) -> Array:
     found = np.empty(len(offsets) - 1, np.int64)
     for row in range(len(found)):
         found[row] = position(table, items[offsets[row] : offsets[row + 1]])

@@ -71,6 +71,10 @@ def offsets_of(lengths: Array | Sequence[int]) -> Array:
     return offsets
 
 
+def matrix_rows(matrix: Array) -> Rows:
+    return Rows(np.arange(len(matrix) + 1) * matrix.shape[1], matrix.ravel())
+
+
 def resized(array: Array, length: int) -> Array:
     """A longer copy, with zeros at the end. Records are copied as bytes, which is far quicker."""
     longer = np.zeros((length, *array.shape[1:]), array.dtype)

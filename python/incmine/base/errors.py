@@ -19,3 +19,7 @@ class CheckpointError(IncMineError, ValueError):
 
 class MemoryLimitError(IncMineError, MemoryError):
     """Going on would pass `memory_limit`. The miner has lost nothing."""
+
+
+class AbsentItemWarning(UserWarning):
+    """A question names an item that the result does not have."""

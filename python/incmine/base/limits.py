@@ -21,7 +21,7 @@ class Budget(NamedTuple):
     """The memory that one step may use, and what to say when it needs more."""
 
     limit: int
-    min_count: int
+    min_count: int  # 0 for a step that has no threshold
     held: int = 0  # bytes that are in use before the step begins
     advice: str = "Raise the support or set a maximum length"
 
@@ -30,10 +30,10 @@ class Budget(NamedTuple):
         if self.held + nbytes > self.limit:
             mib = self.limit / 2**20
             size = f"{mib:,.0f} MiB" if mib >= 1 else f"{self.limit:,} bytes"
+            at = f" at a count threshold of {self.min_count:,}" if self.min_count else ""
             raise MemoryLimitError(
-                f"the memory limit of {size} is too small at a count threshold of "
-                f"{self.min_count:,}. {self.advice}, or raise the memory limit "
-                "(memory_limit, --memory-limit)."
+                f"the memory limit of {size} is too small{at}. {self.advice}, or raise the "
+                "memory limit (memory_limit, --memory-limit)."
             )
 
 

@@ -40,6 +40,8 @@ def _mine(baskets: list[list[int | str]]) -> None:
         result.rules(0.1)
         result.rules(0.1, non_redundant=True)
         result.closed().positions_in(result.frequent())
+    incmine.mine(baskets, top_k=10)
+    incmine.best_rules(baskets).recommend_many(baskets)
 
 
 def _slide(baskets: list[list[int | str]]) -> None:

@@ -25,6 +25,8 @@ from incmine.miners import MINERS
 from incmine.miners.migration import from_version_1
 from incmine.miners.timeline import Timeline
 from incmine.results.result import Result
+from incmine.results.significance import need_exact
+from incmine.results.transactions import Transactions
 from incmine.search import Labelled
 from incmine.sources.inputs import batches
 
@@ -198,6 +200,11 @@ class Miner(ABC):
         """The result for a pause of `steps`: without transactions that wait for a later period."""
         return self.result()
 
+    def transactions(self, *, at_slide: bool = False) -> Transactions:
+        """Those that `result` covers, or `slide_result`. Only an exact miner gives them."""
+        need_exact(self.is_exact)
+        raise NotImplementedError
+
     def save(self, path: str | os.PathLike[str], notes: Any = None) -> None:
         """Write the miner for `incmine.load`, atomically. `notes` is any JSON value to keep."""
         with replacing(path) as file:
@@ -313,10 +320,11 @@ class Miner(ABC):
             frequent.labels,
             stop - n_transactions,
             stop,
-            min_count,
+            min_count if frequent.min_count is None else frequent.min_count,
             self.max_length,
             self.is_exact,
             self.memory_limit,
+            n_items=frequent.n_items,
             **more,
         )
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import timedelta, tzinfo
+from functools import partial
 from typing import Any, NamedTuple
 
 from incmine.arrays.jit import Array
@@ -22,8 +23,10 @@ from incmine.base.snapshot import State, prefixed
 from incmine.miners.clocked import ClockedMiner
 from incmine.miners.segmented import Reading
 from incmine.results.result import Result
-from incmine.search import Labelled
+from incmine.results.transactions import Transactions
+from incmine.search import UNMINED, Labelled
 from incmine.search.sliding import Read, SlidingSearch, Span
+from incmine.search.top_k import TopK
 
 
 class Segment(NamedTuple):
@@ -112,6 +115,8 @@ class ExactMiner(ClockedMiner[Segments]):
         window_size: The segments in the window.
         max_length: If given, only itemsets of at most this many items exist.
         min_count: A fixed count threshold, in place of `min_support`.
+        top_k: In place of either, the threshold is the count of the k-th closed itemset.
+        min_length: With `top_k`, only itemsets of at least this many items count towards k.
         adaptive: Shrink the window to one segment on drift; it grows back to `window_size`.
         segment_duration: Cut segments by time, in place of `segment_length`: "15m", "1d".
         timezone: The name of the zone whose midnight begins a day; the machine's by default.
@@ -133,6 +138,8 @@ class ExactMiner(ClockedMiner[Segments]):
         max_length: int | None = None,
         *,
         min_count: int | None = None,
+        top_k: int | None = None,
+        min_length: int | None = None,
         adaptive: bool = False,
         segment_duration: str | timedelta | None = None,
         timezone: str | tzinfo | None = None,
@@ -146,8 +153,29 @@ class ExactMiner(ClockedMiner[Segments]):
             raise ParameterError("give min_support or min_count, not both")
         self._support = share("min_support", 0.1 if min_support is None else min_support)
         self.min_count = None if min_count is None else whole("min_count", min_count)
-        self.min_support = None if self.min_count else float(min_support or self._support)
+        self.top_k = None if top_k is None else whole("top_k", top_k)
+        self.min_length = None if min_length is None else whole("min_length", min_length)
+        if top_k and (min_support or min_count or adaptive):
+            raise ParameterError(
+                "top_k sets the threshold, so it cannot go with min_support, min_count or adaptive"
+            )
+        if min_length and not top_k:
+            raise ParameterError("min_length goes with top_k; otherwise filter the itemsets")
+        self.min_support = None if min_count or top_k else float(min_support or self._support)
         self._search = SlidingSearch(self.max_length)
+        self._top = TopK(self.top_k or 1, self.min_length or 1, self.max_length)
+
+    def top_result(self, k: int, min_length: int = 1, *, at_slide: bool = False) -> Result:
+        """What `result`, or `slide_result`, would be with `top_k=k` and this `min_length`."""
+        window, reading, n_open = self._view(at_slide)
+        top = self._top_closed(window, reading, whole("k", k), whole("min_length", min_length))
+        return self._result_of(window, reading, n_open, top)
+
+    def transactions(self, *, at_slide: bool = False) -> Transactions:
+        window, reading, n_open = self._view(at_slide)
+        covered = self._result_of(window, reading, n_open, UNMINED)
+        parts = window.last(window.n_transactions)
+        return Transactions(covered, parts, self._vocabulary, self._budget(0))
 
     @property
     def nbytes(self) -> int:
@@ -168,9 +196,27 @@ class ExactMiner(ClockedMiner[Segments]):
         return self.min_count or count_threshold(self._support, n_transactions)
 
     def _frequent(self, window: Segments, min_count: int, reading: Reading) -> Labelled:
+        if not self.top_k:
+            return self._closed(window, reading, min_count)
+        return self._top_closed(window, reading, self.top_k, self.min_length or 1)
+
+    def _top_closed(self, window: Segments, reading: Reading, k: int, min_length: int) -> Labelled:
+        if (k, min_length) != (self._top.k, self._top.min_length):
+            self._top = TopK(k, min_length, self.max_length)
+        parts, slide = (
+            partial(window.last, window.n_transactions),
+            partial(self._closed, window, reading),
+        )
+        return self._top.closed(
+            window.n_transactions, parts, self._vocabulary, self._budget(0), slide
+        )
+
+    def _closed(
+        self, window: Segments, reading: Reading, min_count: int, most: int | None = None
+    ) -> Labelled:
         span = Span(reading.stop - window.n_transactions, reading.stop, reading.settled)
         about = window.n_segments, reading.is_series, self._vocabulary, self._budget(min_count)
-        return self._search.closed(Read(span, window.last, *about))
+        return self._search.closed(Read(span, window.last, *about, most))
 
     def _windows_state(self) -> State:
         """`before` is only ever slid again, so the window without its newest segment will do."""
@@ -189,6 +235,8 @@ def mine(
     min_support: float | None = None,
     *,
     min_count: int | None = None,
+    top_k: int | None = None,
+    min_length: int | None = None,
     max_length: int | None = None,
     memory_limit: int | str = DEFAULT_MEMORY_LIMIT,
 ) -> Result:
@@ -197,8 +245,9 @@ def mine(
     >>> mine([["a", "b"], ["a"], ["c"]], 0.5).closed().to_dict()
     {frozenset({'a'}): 2}
     """
+    threshold: dict[str, Any] = {"min_count": min_count, "top_k": top_k, "min_length": min_length}
     miner = ExactMiner(
-        min_support, MAX_COUNT, 1, max_length, min_count=min_count, memory_limit=memory_limit
+        min_support, MAX_COUNT, 1, max_length, memory_limit=memory_limit, **threshold
     )
     miner.learn_many(transactions)
     return miner.result()

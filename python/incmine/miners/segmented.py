@@ -111,29 +111,41 @@ class SegmentMiner(Miner, Generic[W]):
         self._end_segment()
 
     def result(self) -> Result:
-        window, now = self._window_with_tail(), self._now
-        if window is now.window:
-            return self._result_of(window, Reading(now.n_finished, now.n_finished, False), 0)
-        settled = now.n_finished + now.n_pending
-        reading = Reading(settled + now.place.n_waiting, settled, False)
-        return self._result_of(window, reading, now.place.newest_period + 1 - now.place.period)
+        return self._result_of(*self._view(at_slide=False))
 
     def slide_result(self) -> Result:
-        return self._slide_result(self._now.window, self._now.n_finished)
+        return self._result_of(*self._view(at_slide=True))
 
     def _slide_result(self, window: W, stop: int) -> Result:
-        is_series = self._n_ahead * window.n_segments >= window.n_transactions
-        return self._result_of(window, Reading(stop, stop, is_series), 0)
+        return self._result_of(window, self._slide_reading(window, stop), 0)
 
-    def _result_of(self, window: W, reading: Reading, n_open: int) -> Result:
+    def _slide_reading(self, window: W, stop: int) -> Reading:
+        return Reading(stop, stop, self._n_ahead * window.n_segments >= window.n_transactions)
+
+    def _view(self, at_slide: bool) -> tuple[W, Reading, int]:
+        """What to read, as the arguments of `_result_of`."""
+        if at_slide:
+            now = self._now
+            return now.window, self._slide_reading(now.window, now.n_finished), 0
+        window, now = self._window_with_tail(), self._now
+        if window is now.window:
+            return window, Reading(now.n_finished, now.n_finished, False), 0
+        settled = now.n_finished + now.n_pending
+        reading = Reading(settled + now.place.n_waiting, settled, False)
+        return window, reading, now.place.newest_period + 1 - now.place.period
+
+    def _result_of(
+        self, window: W, reading: Reading, n_open: int, frequent: Labelled | None = None
+    ) -> Result:
         """A time window's result ends so many periods after the start of the open one."""
         n_transactions, n_segments, now = window.n_transactions, window.n_segments, self._now
         min_count, period = self._min_count(n_transactions), None
-        shown, frequent = self._shown or (None, None)
-        if frequent is None or shown is not window:
-            frequent = self._frequent(window, min_count, reading)
-        if self.adaptive and not n_open:
-            self._shown = window, frequent
+        if frequent is None:
+            shown, frequent = self._shown or (None, None)
+            if frequent is None or shown is not window:
+                frequent = self._frequent(window, min_count, reading)
+            if self.adaptive and not n_open:
+                self._shown = window, frequent
         if self._timeline and now.place.has_begun and n_segments:
             period = self._timeline.covered(now.place.period + n_open, n_segments)
         return self._result(

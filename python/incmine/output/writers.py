@@ -1,7 +1,8 @@
-"""Itemsets and rules as a table, JSON Lines, CSV, SPMF or Parquet."""
+"""Itemsets and rules as a table, JSON Lines, CSV, Excel, a page, SPMF or Parquet."""
 
 import json
 from collections.abc import Callable, Iterator
+from html import escape
 from itertools import pairwise
 from typing import Any, BinaryIO
 
@@ -10,8 +11,9 @@ import numpy as np
 from incmine.arrays.jit import Array
 from incmine.arrays.rows import Rows
 from incmine.base.errors import InputError
-from incmine.results.display import plural
-from incmine.results.itemsets import Itemsets
+from incmine.output.style import page_head
+from incmine.results.display import item_text, plural
+from incmine.results.itemsets import Itemsets, item_tuples
 from incmine.results.result import Result
 from incmine.results.rules import Rules
 
@@ -56,7 +58,14 @@ def _columns(found: ItemsetsOrRules) -> tuple[dict[str, Rows], dict[str, Array]]
     if isinstance(found, Itemsets):
         return {"items": found.rows}, numbers
     sides = {"antecedent": found.antecedents, "consequent": found.consequents}
-    return sides, numbers | {"confidence": found.confidences, "lift": found.lifts}
+    numbers |= {"confidence": found.confidences, "lift": found.lifts}
+    if found.is_tested:
+        numbers |= {"leverage": found.leverages, "p_value": found.p_values}
+    return sides, numbers
+
+
+def _heading(result: Result, found: ItemsetsOrRules) -> str:
+    return f"{plural(len(found), found.noun)} in {result.describe()}"
 
 
 def _lines(
@@ -86,7 +95,7 @@ def _json_names(found: ItemsetsOrRules) -> list[str]:
 class TableWriter(Writer):
     def _texts(self, result: Result, found: ItemsetsOrRules) -> Iterator[str]:
         yield "\n" * bool(self.n_written)
-        yield f"# {plural(len(found), found.noun)} in {result.describe()}\n"
+        yield f"# {_heading(result, found)}\n"
         yield from found.text_table()
 
 
@@ -110,6 +119,56 @@ class CsvWriter(Writer):
         # Where the list separator is a semicolon, a spreadsheet would start a cell at one.
         names = [name.replace('"', '""').replace(";", r"\u003b") for name in _json_names(found)]
         yield from _lines(found, names, ", ", template)
+
+
+class XlsxWriter(Writer):
+    """Items stand as tables show them, in cells that are texts and never formulas."""
+
+    _sheet: Any = None
+
+    def write(self, result: Result, found: ItemsetsOrRules) -> None:
+        from incmine.output.workbook import Sheet, check_fit
+
+        about = self._about(result)
+        if not self._sheet:
+            sides, numbers = _columns(found[:200])
+            widths = {
+                name: min(max(map(len, _cell_texts(rows, found)), default=0) + 2, 70)
+                for name, rows in sides.items()
+            }
+            others = {name: 26 * name.startswith("period") for name in [*numbers, *about]}
+            self._sheet = Sheet(f"{found.noun}s", widths | others)
+        check_fit(self._sheet.n_rows + len(found))
+        for chunk in found.chunks():
+            sides, numbers = _columns(chunk)
+            texts = [_cell_texts(rows, found) for rows in sides.values()]
+            rows = zip(*texts, *(column.tolist() for column in numbers.values()), strict=True)
+            self._sheet.add((*row, *about.values()) for row in rows)
+        last = "The last slide: " * self.every_slide
+        self._notes = [last + _heading(result, found), *[found.why_empty] * (not len(found))]
+        self.n_written += 1
+
+    def close(self) -> None:
+        if self._sheet:
+            self._sheet.save(self.file, self._notes if self.n_written else [])
+
+
+def _cell_texts(rows: Rows, found: ItemsetsOrRules) -> list[str]:
+    return list(map(item_text, item_tuples(rows, found.labels)))
+
+
+class HtmlWriter(Writer):
+    """A page that needs nothing else, with a table for each result."""
+
+    def _texts(self, result: Result, found: ItemsetsOrRules) -> Iterator[str]:
+        if not self.n_written:
+            yield page_head(f"{found.noun.capitalize()}s")
+        yield f'<p class="note">{escape(result.describe())}</p>\n'
+        yield from found.html_lines(len(found))
+
+    def close(self) -> None:
+        if self.n_written:
+            self.file.write(b"</body></html>\n")
 
 
 class SpmfWriter(Writer):
@@ -159,6 +218,8 @@ WRITERS: dict[str, Callable[[BinaryIO, bool], Writer]] = {
     "table": TableWriter,
     "jsonl": JsonLinesWriter,
     "csv": CsvWriter,
+    "xlsx": XlsxWriter,
+    "html": HtmlWriter,
     "spmf": SpmfWriter,
     "parquet": ParquetWriter,
 }

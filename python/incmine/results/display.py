@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from decimal import ROUND_FLOOR, Context
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,16 @@ if TYPE_CHECKING:
 def plural(n: int, noun: str) -> str:
     """Such as "1 rule" or "2,500 rules"."""
     return f"{n:,} {noun}{'s' * (n != 1)}"
+
+
+def floor_text(share: float) -> str:
+    """A percentage of three digits that is rounded down, so that it works as a threshold."""
+    percent = Context(3, ROUND_FLOOR).create_decimal(repr(round(100 * float(share), 12)))
+    return f"{percent.normalize():f}%"
+
+
+def p_text(p_value: float) -> str:
+    return f"{p_value:.1e}" if p_value >= 1e-300 else "<1e-300"
 
 
 def item_text(items: "Iterable[Item]") -> str:

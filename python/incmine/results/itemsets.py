@@ -12,14 +12,17 @@ import numpy as np
 from incmine.arrays.jit import Array
 from incmine.arrays.lookup import find_rows
 from incmine.arrays.rows import Rows, offsets_of
-from incmine.base.parameters import whole
+from incmine.base.parameters import DEFAULT_MEMORY_LIMIT, whole
 from incmine.data.batch import Item, as_transaction
-from incmine.results.display import item_text
+from incmine.results.display import item_text, plural
 from incmine.results.listing import Listing
+from incmine.results.matching import Matcher
 
 if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
+
+Items = Item | Iterable[Item]  # one item may stand alone
 
 
 class Itemset(NamedTuple):
@@ -42,6 +45,7 @@ class Itemsets(Listing[Itemset]):
     labels: Array
     n_transactions: int
     is_exact: bool
+    why_empty: str = ""
 
     noun = "itemset"
 
@@ -64,12 +68,27 @@ class Itemsets(Listing[Itemset]):
     def filter(
         self,
         *,
-        containing: Iterable[Item] = (),
+        containing: Items = (),
         min_length: int = 1,
         max_length: int | None = None,
     ) -> "Itemsets":
         """The itemsets that hold every item of `containing` and have a length in this range."""
-        return self.take(matching(self.rows, self.labels, containing, min_length, max_length))
+        items = as_items(containing)
+        kept = self.take(
+            np.flatnonzero(passes(self.rows, self.labels, items, min_length, max_length))
+        )
+        if len(kept) or not len(self):
+            return kept
+        why, longest = self._why_none(items), self.rows.lengths().max()
+        if min_length > longest:
+            why = f"the longest itemset has {plural(int(longest), 'item')}"
+        return replace(kept, why_empty=why)
+
+    def matches(
+        self, transactions: Any, *, memory_limit: int | str = DEFAULT_MEMORY_LIMIT
+    ) -> Array:
+        """Booleans [transaction, itemset], for anything that a miner can learn."""
+        return Matcher(self.rows, self.labels).matrix(transactions, memory_limit)
 
     def positions_in(self, other: "Itemsets") -> Array:
         """Where each itemset stands in `other`, or -1. The two may come from different miners."""
@@ -148,20 +167,25 @@ def arrow_metadata(n_transactions: int, is_exact: bool) -> dict[str, str]:
     return {"n_transactions": str(n_transactions), "is_exact": str(is_exact).lower()}
 
 
-def matching(
-    rows: Rows, labels: Array, containing: Iterable[Item], min_length: int, max_length: int | None
+def as_items(items: Items) -> list[Item]:
+    return as_transaction([items] if isinstance(items, str | int | np.integer) else items)
+
+
+def passes(
+    rows: Rows, labels: Array, items: Items, min_length: int, max_length: int | None, side: str = ""
 ) -> Array:
-    """The positions of the rows that `Itemsets.filter` keeps."""
+    """For each row, whether `Itemsets.filter` keeps it. `side` is part of the parameters' names."""
     lengths = rows.lengths()
-    keep = holds_all(rows, labels, containing) & (lengths >= whole("min_length", min_length))
+    keep = holds_all(rows, labels, items) & (lengths >= whole(f"min_{side}length", min_length))
     if max_length is not None:
-        keep &= lengths <= whole("max_length", max_length)
-    return np.flatnonzero(keep)
+        keep &= lengths <= whole(f"max_{side}length", max_length)
+    return keep
 
 
-def holds_all(rows: Rows, labels: Array, items: Iterable[Item]) -> Array:
+def holds_all(rows: Rows, labels: Array, items: Items) -> Array:
     """For each row, whether it holds every one of `items`."""
-    wanted = set(as_transaction(items))
+    if not (wanted := set(as_items(items))):
+        return np.ones(rows.n_rows, bool)
     is_wanted = np.array([label in wanted for label in labels.tolist()], bool)
     hits = offsets_of(is_wanted.take(rows.items))[rows.offsets]
     return hits[1:] - hits[:-1] == len(wanted)

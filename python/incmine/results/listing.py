@@ -8,6 +8,8 @@ from typing import Any, ClassVar, Generic, Self, SupportsIndex, TypeVar, overloa
 import numpy as np
 
 from incmine.arrays.jit import Array
+from incmine.data.batch import Item
+from incmine.data.nearest import absence
 from incmine.results.display import plural
 
 SHOWN_ROWS = 30  # by `print` and in a notebook
@@ -25,6 +27,7 @@ class Listing(ABC, Generic[Entry]):
     labels: Array
     n_transactions: int
     is_exact: bool
+    why_empty: str  # if there are no entries: what would have given some
 
     @abstractmethod
     def __iter__(self) -> Iterator[Entry]: ...
@@ -61,7 +64,7 @@ class Listing(ABC, Generic[Entry]):
         return next(iter(self[position : position + 1]))
 
     def __repr__(self) -> str:
-        return f"<{self._summary()}>"
+        return f"<{self._caption(len(self))}>"
 
     def __str__(self) -> str:
         table = "".join(self[:SHOWN_ROWS].text_table())
@@ -86,16 +89,33 @@ class Listing(ABC, Generic[Entry]):
 
     def html_table(self, n_rows: int) -> str:
         """The first rows, under a caption that says how many there are in all."""
-        headings, *rows = self[:n_rows].cells()
-        lines = [
-            "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
-            for tag, cells in [("th", headings), *(("td", row) for row in rows)]
-        ]
-        return f"<table><caption>{self._caption(n_rows)}</caption>{''.join(lines)}</table>"
+        return "".join(self.html_lines(n_rows))
+
+    def html_lines(self, n_rows: int) -> Iterator[str]:
+        """`html_table` in pieces."""
+
+        def line(tag: str, cells: list[str]) -> str:
+            return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+
+        yield f"<table><caption>{escape(self._caption(n_rows))}</caption>"
+        yield line("th", self[:0].cells()[0])
+        for chunk in self[:n_rows].chunks():
+            yield "".join(line("td", cells) for cells in chunk.cells()[1:])
+        yield "</table>"
 
     def _summary(self) -> str:
         noun = self.noun if self.is_exact else f"approximate {self.noun}"
         return f"{plural(len(self), noun)} over {plural(self.n_transactions, 'transaction')}"
 
+    def _why_none(self, wanted: list[Item]) -> str:
+        """Why a filter that asks for these items keeps nothing."""
+        labels = self.labels.tolist()
+        for item in wanted:
+            if item not in labels:
+                return absence(item, labels, f"is in no {self.noun}")
+        return f"the filter keeps none of {plural(len(self), self.noun)}"
+
     def _caption(self, n_rows: int) -> str:
+        if self.why_empty and not len(self):
+            return f"{self._summary()}: {self.why_empty}"
         return self._summary() + (f"; the first {n_rows}" if len(self) > n_rows else "")

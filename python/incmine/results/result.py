@@ -1,22 +1,29 @@
 """What a miner reports about its window."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import warnings
+from dataclasses import dataclass, replace
 from datetime import datetime
+from fractions import Fraction
 from html import escape
 
 from incmine.arrays.jit import Array
 from incmine.arrays.rows import Rows
 from incmine.arrays.sorting import sort_rows
+from incmine.base.errors import AbsentItemWarning
 from incmine.base.lazy import lazy
 from incmine.base.limits import Budget
 from incmine.base.parameters import share
-from incmine.data.batch import Item, as_transaction
+from incmine.data.batch import Item, item_order
 from incmine.data.clock import time_text
-from incmine.results.itemsets import Itemsets, holds_all
-from incmine.results.rule_search import all_rules, basis_rules
+from incmine.data.nearest import absence
+from incmine.results.display import floor_text, item_text
+from incmine.results.itemsets import Items, Itemsets, as_items, holds_all
+from incmine.results.rule_search import all_rules, basis_rules, highest_confidence
 from incmine.results.rules import Rules
+from incmine.results.significance import Family
 from incmine.search import Counted, maximal_rows, subsets, within_length
+
+_NO_THRESHOLD = "lower the support, or use top_k or best_rules, which need none"
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +48,7 @@ class Result:
     n_drifts: int | None = None  # how often an adaptive window has shrunk so far
     relaxed_support: float = 0.0  # IncMine's r × σ, below which a segment's count is not recorded
     n_held: int = 0  # later transactions, left out until another agrees with their time
+    n_items: int = 0  # the distinct items of an exact window, frequent or not
 
     @property
     def n_transactions(self) -> int:
@@ -58,7 +66,9 @@ class Result:
         kind = "exact" if self.is_exact else "approximate (counts are lower bounds)"
         if self.n_held:
             kind += "; the last transaction is left out, since no other agrees with its time yet"
-        return f"{self.n_transactions:,} transactions{span}, count >= {self.min_count:,}, {kind}"
+        if self.min_count:
+            span += f", count >= {self.min_count:,}"
+        return f"{self.n_transactions:,} transactions{span}, {kind}"
 
     def closed(self) -> Itemsets:
         """The frequent itemsets that have no superset with the same count."""
@@ -82,7 +92,7 @@ class Result:
         self,
         min_confidence: float = 0.8,
         *,
-        consequent: Iterable[Item] | None = None,
+        consequent: Items | None = None,
         non_redundant: bool = False,
     ) -> Rules:
         """The association rules among the frequent itemsets that reach `min_confidence`.
@@ -92,26 +102,50 @@ class Result:
         and concludes no less; it never lists the frequent itemsets, so it suits dense data.
         """
         confidence = share("min_confidence", min_confidence, zero=True)
-        fixed = None if consequent is None else set(as_transaction(consequent))
+        fixed = None if consequent is None else set(as_items(consequent))
+        rules = self._rules(confidence, fixed, non_redundant)
+        if len(rules) or not self.n_transactions:
+            return rules
+        known = self.labels.tolist()
+        for item in sorted((fixed or set()).difference(known), key=item_order):
+            why = absence(item, known, "is in no frequent itemset")
+            warnings.warn(why, AbsentItemWarning, stacklevel=2)
+            return replace(rules, why_empty=why)
+        return replace(rules, why_empty=self._why_no_rule(fixed, non_redundant))
+
+    def _rules(self, confidence: Fraction, fixed: set[Item] | None, non_redundant: bool) -> Rules:
         budget = self._budget._replace(
             advice="Raise the support or the confidence, or ask for non-redundant rules"
         )
+        family = Family(self.n_items, self.n_items if fixed is None else 1)
         if non_redundant:
-            return basis_rules(self._closed, fixed, confidence, self.max_length, budget)
-        return all_rules(self.frequent(), fixed, confidence, budget)
+            return basis_rules(self._closed, fixed, confidence, self.max_length, family, budget)
+        return all_rules(self.frequent(), fixed, confidence, family, budget)
+
+    def _why_no_rule(self, fixed: set[Item] | None, non_redundant: bool) -> str:
+        if fixed:
+            best = self._rules(Fraction(0), fixed, non_redundant).confidences.max(initial=0)
+        else:  # with no rule at 100%, every frequent itemset is closed
+            best = highest_confidence(self._closed)
+        if best:
+            return f"the highest confidence is {floor_text(best)}"
+        what = (
+            f"nothing is frequent with {item_text(sorted(fixed, key=item_order))}" if fixed else ""
+        )
+        return f"{what or 'no pair of items is frequent'}; {_NO_THRESHOLD}"
 
     def _repr_html_(self) -> str:
         return f"<p>{escape(self.describe())}</p>{self._closed._repr_html_()}"
 
-    def count(self, items: Iterable[Item]) -> int | None:
+    def count(self, items: Items) -> int | None:
         """The count of an itemset, or None where it is not reported as frequent."""
-        itemset = set(as_transaction(items))
+        itemset = set(as_items(items))
         if not itemset or len(itemset) > (self.max_length or len(itemset)):
             return None
         counts = self.stored.counts[holds_all(self.stored.itemsets, self.labels, itemset)]
         return int(counts[0]) if len(counts) else None
 
-    def support(self, items: Iterable[Item]) -> float | None:
+    def support(self, items: Items) -> float | None:
         """`count` as a share of the transactions."""
         count = self.count(items)
         return None if count is None else count / self.n_transactions
@@ -124,10 +158,18 @@ class Result:
     def _closed(self) -> Itemsets:
         if self.max_length and self.stored.itemsets.lengths().max(initial=0) > self.max_length:
             return self._itemsets(*within_length(self.stored, self.max_length, self._budget))
-        return Itemsets(*self.stored, self.labels, self.n_transactions, self.is_exact)
+        return self._listed(*self.stored)
 
     def _itemsets(self, rows: Rows, sources: Array) -> Itemsets:
         """Put rows in output order; each has the count of its source among the stored rows."""
         counts = self.stored.counts[sources]
         rows, order = sort_rows(rows, counts)
-        return Itemsets(rows, counts[order], self.labels, self.n_transactions, self.is_exact)
+        return self._listed(rows, counts[order])
+
+    def _listed(self, rows: Rows, counts: Array) -> Itemsets:
+        why = (
+            f"no item is frequent; {_NO_THRESHOLD}"
+            if self.n_transactions and not len(counts)
+            else ""
+        )
+        return Itemsets(rows, counts, self.labels, self.n_transactions, self.is_exact, why)

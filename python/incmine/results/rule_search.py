@@ -22,11 +22,16 @@ from incmine.base.limits import Budget
 from incmine.data.batch import Item
 from incmine.results.itemsets import Itemsets
 from incmine.results.rules import Rules
+from incmine.results.significance import Evidence, Family
 from incmine.search import Counted, likely_generators
 
 
 def all_rules(
-    frequent: Itemsets, fixed: set[Item] | None, confidence: Fraction, budget: Budget
+    frequent: Itemsets,
+    fixed: set[Item] | None,
+    confidence: Fraction,
+    family: Family,
+    budget: Budget,
 ) -> Rules:
     """Every way to split a frequent itemset in two, or to split `fixed` off it."""
     if fixed is None:
@@ -53,7 +58,8 @@ def all_rules(
         is_kept = frequent.counts[lefts] <= _most_antecedent_counts(frequent, confidence)[wholes]
         wholes, lefts, rights = wholes[is_kept], lefts[is_kept], rights[is_kept]
     sides = frequent.rows.take(lefts), frequent.rows.take(rights)
-    return _rules(frequent, *sides, *(frequent.counts[rows] for rows in (wholes, lefts, rights)))
+    numbers = (frequent.counts[rows] for rows in (wholes, lefts, rights))
+    return _rules(frequent, family, budget, *sides, *numbers)
 
 
 def basis_rules(
@@ -61,6 +67,7 @@ def basis_rules(
     fixed: set[Item] | None,
     confidence: Fraction,
     max_length: int | None,
+    family: Family,
     budget: Budget,
 ) -> Rules:
     """The min-max basis: a minimal generator implies the rest of a closed itemset that holds it.
@@ -92,13 +99,37 @@ def basis_rules(
         consequents = _repeated(codes, len(lefts))
     rights = index.first_holders(consequents, budget)
     numbers = closed.counts[wholes], counts[lefts], closed.counts[rights]
-    return _rules(closed, antecedents, consequents, *numbers)
+    return _rules(closed, family, budget, antecedents, consequents, *numbers)
 
 
-def _rules(source: Itemsets, antecedents: Rows, consequents: Rows, *counts: Array) -> Rules:
+def _rules(
+    source: Itemsets,
+    family: Family,
+    budget: Budget,
+    antecedents: Rows,
+    consequents: Rows,
+    *counts: Array,
+) -> Rules:
     both, left, right = counts
     about = source.labels, source.n_transactions, source.is_exact
-    return Rules(antecedents, consequents, both, left, right, *about)
+    evidence = Evidence(source.rows, source.counts, source.n_transactions, budget)
+    return Rules(antecedents, consequents, both, left, right, *about, family, evidence)
+
+
+def highest_confidence(frequent: Itemsets) -> float:
+    """Of all the rules among these itemsets, or 0. The best has a single item on the right."""
+    rows, lengths, best = frequent.rows, frequent.rows.lengths(), 0.0
+    for left_out in range(lengths.max(initial=0)):
+        which = np.flatnonzero(lengths > max(left_out, 1))
+        lefts = find_rows(_without_place(rows.take(which), left_out), rows)
+        best = (frequent.counts[which] / frequent.counts[lefts]).max(initial=best)
+    return best
+
+
+def _without_place(rows: Rows, place: int) -> Rows:
+    is_kept = np.ones(len(rows.items), bool)
+    is_kept[rows.offsets[:-1] + place] = False
+    return rows.keep(is_kept)
 
 
 def _most_antecedent_counts(wholes: Itemsets, confidence: Fraction) -> Array:
@@ -132,10 +163,7 @@ def _generators(
     is_minimal = np.ones(len(counts), bool)
     for left_out in range(lengths.max(initial=0)):
         which = np.flatnonzero(is_minimal & (lengths > max(left_out, 1)))
-        subsets = rows.take(which)
-        is_kept = np.ones(len(subsets.items), bool)
-        is_kept[subsets.offsets[:-1] + left_out] = False
-        first = index.first_holders(subsets.keep(is_kept), budget)
+        first = index.first_holders(_without_place(rows.take(which), left_out), budget)
         is_minimal[which] = closed.counts[first] > counts[which]
     return rows.take(np.flatnonzero(is_minimal)), counts[is_minimal]
 

@@ -46,6 +46,11 @@ class Labelled(NamedTuple):
     stored: Counted
     labels: Array
     sources: Array  # where each itemset stood before
+    n_items: int = 0  # the distinct items of an exact window, frequent or not
+    min_count: int | None = None  # where the search has chosen the threshold itself
+
+
+UNMINED = Labelled(NOTHING, NO_ROWS.items, NO_ROWS.items, 0, 0)
 
 
 def labelled(itemsets: Coded, counts: Array, vocabulary: Vocabulary) -> Labelled:
@@ -62,9 +67,11 @@ def in_labels(stored: Counted, vocabulary: Vocabulary) -> Labelled:
     )
 
 
-def closed_itemsets(transactions: Sequence[Part], max_length: int | None, budget: Budget) -> Found:
+def closed_itemsets(
+    transactions: Sequence[Part], max_length: int | None, budget: Budget, most: int | None = None
+) -> Found:
     """The closed itemsets whose count reaches `budget.min_count`."""
-    return search(transactions, budget, min_rows=budget.min_count, max_length=max_length)
+    return search(transactions, budget, min_rows=budget.min_count, max_length=max_length, most=most)
 
 
 def merge(

@@ -24,6 +24,7 @@ class Ranked(NamedTuple):
     keys: Array  # the item of each rank
     longest: int
     n_read: int  # the items before any was left out
+    n_items: int  # the distinct ones among those
 
 
 def ranked(
@@ -54,7 +55,8 @@ def ranked(
     for offsets, codes in counter.chunks() if is_large and size else chunks:
         longest = max(longest, _rewrite(offsets, codes, ranks, ends[row:], items))
         row += len(offsets) - 1
-    return Ranked(ends, items[: ends[-1]], counter.numbering.keys[kept], longest, n_read)
+    keys = counter.numbering.keys
+    return Ranked(ends, items[: ends[-1]], keys[kept], longest, n_read, len(keys))
 
 
 class _Counter:

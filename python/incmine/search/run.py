@@ -52,6 +52,11 @@ class Found(NamedTuple):
     rows: Array  # empty if the new rows are transactions and there is no history
     counts: Array
     effort: int  # of the thread that did most
+    n_items: int = 0  # distinct, in all the rows
+
+
+class TooManyError(Exception):
+    """A search has found more itemsets than it was allowed."""
 
 
 def search(
@@ -64,16 +69,17 @@ def search(
     max_length: int | None = None,
     counts: Array = NO_ROWS.items,
     history: History = _NO_HISTORY,
+    most: int | None = None,
 ) -> Found:
-    """Solve the `Problem` with these fields."""
+    """Solve the `Problem` with these fields, or give up after `most` itemsets."""
     n_new = sum(part.n_rows for part in parts) - len(history.needs)
     is_window = not len(counts) + len(history.minsup)
-    offsets, ranks, keys, longest, n_read = ranked(
+    offsets, ranks, keys, longest, n_read, n_items = ranked(
         parts, n_new, min_rows, budget, is_window=is_window
     )
     if not len(keys):
         nothing = Coded(NO_ROWS.offsets, ranks[:0].copy(), keys)
-        return Found(nothing, NO_ROWS.items, NO_ROWS.items, ITEM_EFFORT * n_read)
+        return Found(nothing, NO_ROWS.items, NO_ROWS.items, ITEM_EFFORT * n_read, n_items)
     is_limited = max_length is not None and max_length < longest
     problem = Problem(
         offsets,
@@ -89,12 +95,12 @@ def search(
         np.zeros(len(keys), np.int64),
     )
     held = budget.held + offsets.nbytes + ranks.nbytes
-    workers = _Team(problem, longest, budget._replace(held=held)).run()
+    workers = _Team(problem, longest, budget._replace(held=held), most).run()
     effort = ITEM_EFFORT * n_read + max(worker.effort for worker in workers)
     found = _collect([part for worker in workers for part in worker.outputs], keys, problem, effort)
     if is_limited and report < ALL:
-        return _distinct(found)
-    return found
+        found = _distinct(found)
+    return found._replace(n_items=n_items)
 
 
 def _collect(
@@ -123,8 +129,9 @@ def _distinct(found: Found) -> Found:
 class _Team:
     """The calling thread and its helpers. Each claims branches of the root until none is left."""
 
-    def __init__(self, problem: Problem, longest: int, budget: Budget) -> None:
+    def __init__(self, problem: Problem, longest: int, budget: Budget, most: int | None) -> None:
         self.problem, self.longest, self.budget = problem, longest, budget
+        self.most, self.n_found = most, 0
         self.has_failed = False
         # With room for all of the root's row lists, and to double that, they are made in one round.
         n_rows, room = len(problem.offsets) - 1, (budget.limit - budget.held) // 8
@@ -225,6 +232,9 @@ class _Worker:
         self.outputs.append((self.work.found[:n_found], self.work.found_items[:n_items]))
         self.nbytes += (FOUND.itemsize + _ROW_BYTES) * n_found + (4 + _ITEM_BYTES) * n_items
         self.team.check(0)
+        self.team.n_found += n_found
+        if self.team.most is not None and self.team.n_found > self.team.most:
+            raise TooManyError
 
     def _grow(self, name: str) -> None:
         owner = "work" if name in self.work._fields else "scratch"

@@ -26,7 +26,9 @@ from incmine.miners.transactional.window import (
     newest,
 )
 from incmine.results.result import Result
-from incmine.search import Counted, closed_itemsets, in_labels
+from incmine.results.significance import need_exact
+from incmine.results.transactions import Transactions
+from incmine.search import UNMINED, Counted, closed_itemsets, in_labels
 
 BURST_EFFORT = 10_000_000  # between looks at Ctrl-C, in the units of `spend`; an untuned guess
 FIRST_ALLOWANCE = 2048  # see `_cut`; a round number above the 1,830 items and pairs of 60 items
@@ -116,12 +118,18 @@ class TransactionMiner(Miner):
         min_count = count_threshold(support, n_transactions)
         (offsets, ranks), counts = self._stored(min_count)
         itemsets = Rows(offsets, self._window.ranks["key"].take(ranks))
+        frequent = in_labels(Counted(itemsets, counts), self._vocabulary)
+        n_items = int((self._window.items["count"] > 0).sum())
         return self._result(
-            in_labels(Counted(itemsets, counts), self._vocabulary),
-            n_transactions,
-            min_count,
-            self._n_taken,
+            frequent._replace(n_items=n_items), n_transactions, min_count, self._n_taken
         )
+
+    def transactions(self, *, at_slide: bool = False) -> Transactions:
+        need_exact(self.is_exact)
+        self._take_loose()
+        rows = newest(self._window)
+        covered = self._result(UNMINED, rows.n_rows, 0, self._n_taken)
+        return Transactions(covered, [rows], self._vocabulary, self._budget())
 
     def _stored(self, min_count: int) -> Counted:
         return self._store.stored(min_count, self._budget())

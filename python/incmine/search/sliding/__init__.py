@@ -52,6 +52,7 @@ class Read(NamedTuple):
     is_series: bool  # whether more reads are known to follow, one for each slide
     vocabulary: Vocabulary
     budget: Budget
+    most: int | None = None  # itemsets, after which mining anew gives up
 
     @property
     def size(self) -> int:
@@ -111,8 +112,9 @@ class SlidingSearch:
         return self._mine(read)
 
     def _mine(self, read: Read) -> Labelled:
-        found = closed_itemsets(read.newest(read.size), self._max_length, read.budget)
+        found = closed_itemsets(read.newest(read.size), self._max_length, read.budget, read.most)
         listing = labelled(found.itemsets, found.counts, read.vocabulary)
+        listing = listing._replace(n_items=found.n_items)
         effort = _SEARCH_EFFORT + found.effort + _SORT_EFFORT * len(found.counts)
         self._row_effort = effort / max(read.size, 1)
         self._account = 0 if self._is_guess else min(self._account + ALLOWANCE, MAX_SAVINGS)

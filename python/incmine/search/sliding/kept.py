@@ -135,7 +135,8 @@ class KeptSearch:
         listing = self._catalogue.listing(self._tree, n_entries, min_count)
         self.effort += _ENTRY_EFFORT * n_entries
         self._judge_wear(len(listing.sources))
-        return listing
+        counts = self._index.items["count"][: self._numbering.n_codes]
+        return listing._replace(n_items=int(np.count_nonzero(counts)))
 
     def _spend(self, effort: int) -> None:
         self.effort += effort
