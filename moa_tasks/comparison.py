@@ -6,6 +6,7 @@ import math
 import os
 import sys
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from itertools import product
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
@@ -69,7 +70,8 @@ class CompareMiners:
 
     Args:
         learners: Miners, or texts. In a text, an option with several values gives a learner for
-            each: "IncMine -s 0.01,0.02 -r 0.1,0.5" is four learners.
+            each: "IncMine -s 0.01,0.02 -r 0.1,0.5" is four learners. A miner is copied, and so
+            stays as it was.
         stream: As for LearnEvaluateModel. It is read once for each learner.
         time_limit: In seconds, for each learner.
         task_result_file: Where to save the table as CSV.
@@ -112,7 +114,7 @@ class CompareMiners:
 
     def _measure(self, learner: Learner) -> Row:
         task = LearnEvaluateModel(
-            learner,
+            deepcopy(learner),
             self.stream,
             evaluator=self.evaluator,
             instance_limit=self.instance_limit,

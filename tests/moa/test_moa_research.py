@@ -114,6 +114,14 @@ def test_a_comparison_of_miner_objects():
     )
 
 
+def test_a_comparison_does_not_depend_on_the_one_before():
+    miners = [incmine.ExactMiner(0.5)]
+    moa_tasks.CompareMiners(miners, BASKETS).run()
+    (row,) = moa_tasks.CompareMiners(miners, [[7]]).run().rows
+    assert (row["frequent itemsets"], row["recall (percent)"]) == (1, 100)
+    assert miners[0].n_seen == 0
+
+
 class Pipe:
     def __init__(self):
         self.baskets = iter(BASKETS)
