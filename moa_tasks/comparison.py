@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import os
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
@@ -139,11 +140,16 @@ def _combinations(learner: Learner) -> Iterator[Learner]:
     if not isinstance(learner, str) or learner.startswith("file:"):
         yield learner
         return
-    name, values = parse(learner, all_learner_options(), "learner")
+    text = re.sub(r"\s*,\s*(?!\s*-[a-zA-Z])", ",", learner)  # "0.1, 0.2" is one list
+    name, values = parse(text, all_learner_options(), "learner")
     letters = {option.name: option.letter for option in all_learner_options()[name]}
     choices = (
-        [f"-{letters[option]} {value.strip()}".strip() for value in text.split(",")]
-        for option, text in values.items()
+        [_option_text(letters[option], value) for value in listed.strip(", ").split(",")]
+        for option, listed in values.items()
     )
     for words in product(*choices):
         yield " ".join([name, *words])
+
+
+def _option_text(letter: str, value: str) -> str:
+    return f"-{letter} ({value})" if " " in value else f"-{letter} {value}".strip()

@@ -103,6 +103,12 @@ def test_one_table_compares_miners_and_parameters(zaki, tmp_path):
     assert float(rows[-1]["frequent itemsets"]) == n_frequent
 
 
+@pytest.mark.parametrize("values", ["2, -1", "2 , -1", "(2, -1)", "2,-1,"])
+def test_values_may_be_listed_as_people_type_them(values):
+    table = moa_tasks.CompareMiners([f"IncMine -m {values} -a -M (1 G)"], BASKETS).run()
+    assert table.learners == ["IncMine -m 2 -a -M (1 G)", "IncMine -m -1 -a -M (1 G)"]
+
+
 def test_a_comparison_of_miner_objects():
     miners = [incmine.IncMine(0.5), incmine.ExactMiner(0.5)]
     comparison = moa_tasks.CompareMiners(miners, BASKETS).run()
