@@ -18,7 +18,7 @@ from moa_tasks.learners import Learner, all_learner_options, open_learner
 from moa_tasks.messages import explain
 from moa_tasks.options import Option, parse
 from moa_tasks.sources import require_restartable
-from moa_tasks.tasks import DEFAULT_STREAM, LearnEvaluateModel
+from moa_tasks.tasks import DEFAULT_STREAM, LearnEvaluateModel, require_folder
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -96,6 +96,7 @@ class CompareMiners:
         if not learners:
             raise incmine.ParameterError("CompareMiners needs learners: give -l once for each")
         require_restartable(self.stream)
+        require_folder(self.task_result_file)
         for learner in learners:  # a slip in the last one should not wait for the others to run
             open_learner(learner)
         table = Comparison([], [], [])

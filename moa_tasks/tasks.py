@@ -28,6 +28,12 @@ _SHARED = (
 _TIME_CHECK_FREQUENCY = 1000
 
 
+def require_folder(result_file: str | os.PathLike[str] | None) -> None:
+    """A slip in -O should fail a task before its work, not after it."""
+    if result_file and not (folder := Path(result_file).parent).is_dir():
+        raise incmine.ParameterError(f"cannot write {result_file}: there is no folder {folder}")
+
+
 @dataclass
 class _Task:
     """What the two tasks share.
@@ -50,6 +56,7 @@ class _Task:
     task_result_file: str | os.PathLike[str] | None = None
 
     def _check(self, **least: int) -> None:
+        require_folder(self.task_result_file)
         for option in self.options:
             value, bound = getattr(self, option.keyword), least.get(option.keyword)
             if bound is None or (value is None and option.no_limit):

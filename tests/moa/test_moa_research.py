@@ -149,3 +149,12 @@ class Pipe:
 def test_a_comparison_that_cannot_be_made(learners, stream, message):
     with pytest.raises(incmine.IncMineError, match=message):
         moa_tasks.CompareMiners(learners, stream).run()
+
+
+@pytest.mark.parametrize("name", ["LearnModel", "LearnEvaluateModel", "CompareMiners"])
+def test_a_result_file_in_no_folder_is_refused_before_the_stream_is_read(name, tmp_path):
+    task = moa_tasks.parse_task(f"{name} -l IncMine -O {tmp_path}/absent/result")
+    task.stream = Pipe()
+    with pytest.raises(incmine.ParameterError, match=r"there is no folder .*absent$"):
+        task.run()
+    assert list(task.stream) == BASKETS
