@@ -55,10 +55,12 @@ def print_classpath() -> None:
 @commands.command("jar")
 @click.argument("path", default="IncMine.jar", type=click.Path(path_type=Path))
 def write_jar(path: Path) -> None:
-    """Write IncMine.jar to a file or a folder, for another MOA or another machine."""
+    """Write IncMine.jar into a folder or as a .jar file, for another MOA or another machine."""
     with as_command():
         data = jars()[0].read_bytes()
-        with incmine.replacing(path / "IncMine.jar" if path.is_dir() else path) as file:
+        target = path if path.suffix == ".jar" else path / "IncMine.jar"
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with incmine.replacing(target) as file:
             file.write(data)
 
 

@@ -154,6 +154,12 @@ def test_a_released_model_gains_the_options_of_its_text(java):
     assert "\n# Rules with a confidence of at least 0.25," in str(learner.copy())
 
 
+@pytest.mark.parametrize(("given", "written"), [("lib/", "lib/IncMine.jar"), ("a.jar", "a.jar")])
+def test_the_jar_goes_into_a_new_folder_or_takes_a_name(given, written, tmp_path):
+    run(*LAUNCHER, "jar", given, cwd=tmp_path, check=True)
+    assert zipfile.is_zipfile(tmp_path / written)
+
+
 def test_the_jar_can_be_given_away(zaki, tmp_path):
     run(*LAUNCHER, "jar", tmp_path, check=True)
     with (
