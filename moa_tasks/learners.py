@@ -1,10 +1,10 @@
 """The engine's miners as MOA learners. Their options follow from their constructors."""
 
 from functools import cache
+from inspect import isabstract, isclass
 from typing import TypeAlias
 
 import incmine
-from incmine.miners import MINERS
 from moa_tasks.model import Model
 from moa_tasks.options import Option, Values, in_moa_words, keywords, parse
 
@@ -32,7 +32,12 @@ def learner_options(name: str) -> tuple[Option, ...]:
 
 
 def all_learner_options() -> dict[str, tuple[Option, ...]]:
-    return {name: learner_options(name) + _VIEW for name in MINERS}
+    return {name: learner_options(name) + _VIEW for name in dir(incmine) if _is_miner(name)}
+
+
+def _is_miner(name: str) -> bool:
+    kind = getattr(incmine, name)
+    return isclass(kind) and issubclass(kind, incmine.Miner) and not isabstract(kind)
 
 
 def segment_length(miner: "incmine.Miner") -> int:

@@ -6,7 +6,9 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 
 import moa_tasks
+from incmine.miners import MINERS
 from moa_support import run
+from moa_tasks.learners import all_learner_options
 
 MISTAKES = {
     "moa_tasks.LearnModel(max_instanses=5)": "call-arg",
@@ -39,6 +41,12 @@ def test_there_is_no_circle():
     }
     assert "handler" in imports["child"]
     TopologicalSorter(imports).prepare()
+
+
+def test_the_learners_are_found_among_the_public_names():
+    assert set(all_learner_options()) == set(MINERS)
+    for path in Path(moa_tasks.__file__).parent.glob("*.py"):
+        assert not re.search(r"(from|import) incmine\.", path.read_text("utf-8")), path
 
 
 def test_help_loads_no_large_library():
