@@ -17,9 +17,10 @@ from incmine.results.itemsets import Itemsets, item_tuples
 from incmine.results.result import Result
 from incmine.search import Counted, in_labels, within_length
 
-# Long rows are listed in place of their subsets once those would pass both of these.
-_MOST_SUBSETS = 100_000
-_MOST_GROWTH = 10
+# Long rows are listed in place of their subsets once those would pass both of these. Both are
+# round numbers, chosen and not tuned, and docs/moa.md states them.
+_MOST_SUBSETS = 100_000  # more lines than anyone reads; 45 items have 1.2 million subsets of five
+_MOST_GROWTH = 10  # so that a model which is large anyway is not abridged for a small saving
 
 
 @dataclass(frozen=True, eq=False)
