@@ -1,12 +1,15 @@
 """A preview is short, and neither fails nor changes its task. `Tasks.java` asks as the GUI does."""
 
 import time
+from itertools import count
+from types import SimpleNamespace
 
 import pytest
 
 import incmine
 import moa_tasks
 from moa_support import THESIS, columns, mirror, needs_moa, quest, steady
+from moa_tasks import model
 
 pytestmark = needs_moa
 
@@ -67,7 +70,6 @@ def test_a_preview_shows_the_finished_segments():
 def test_a_preview_gives_up_on_a_search_that_is_too_large(monkeypatch):
     miner = incmine.ExactMiner(min_count=1)
     miner.learn_many(quest(1000))
-    expected = miner.result().closed().to_dict()
 
     def endless():
         while True:
@@ -78,4 +80,16 @@ def test_a_preview_gives_up_on_a_search_that_is_too_large(monkeypatch):
     for failure in (endless, lambda: incmine.mine(quest(1000), min_count=1, memory_limit=1000)):
         monkeypatch.setattr(miner, "slide_result", failure)
         assert "1,000 transactions so far" in moa_tasks.Model(miner).preview()
-    assert miner.result().closed().to_dict() == expected
+
+
+def test_previews_that_gave_up_leave_the_miner_right(monkeypatch):
+    """The clock ticks once for each look at it, so the search is left at different points."""
+    monkeypatch.setattr(model, "time", SimpleNamespace(monotonic=count().__next__))
+    miner, baskets, n_given_up = incmine.ExactMiner(0.05, 50, 20), quest(1500), 0
+    for stop in range(50, 1501, 50):
+        miner.learn_many(baskets[stop - 50 : stop])
+        monkeypatch.setattr(model, "_PREVIEW_SECONDS", stop // 50 % 4)
+        n_given_up += "so far" in moa_tasks.Model(miner).preview()
+        true = incmine.mine(baskets[:stop][-1000:], 0.05)
+        assert miner.result().closed().to_dict() == true.closed().to_dict()
+    assert n_given_up
