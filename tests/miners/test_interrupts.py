@@ -1,5 +1,6 @@
 """An interrupt at any moment leaves a miner whole."""
 
+import gc
 import os
 import random
 import signal
@@ -55,15 +56,17 @@ def go_on(miner, baskets, times, rng):
 
 
 @pytest.fixture
-def alarm():
+def alarm(monkeypatch):
     """Sets a timer whose signal does what Ctrl-C does."""
+    # One that lands in a finalizer, such as a generator's, is only reported by Python.
+    monkeypatch.setattr(sys, "unraisablehook", id)
     old = signal.signal(signal.SIGALRM, signal.default_int_handler)
     yield lambda seconds: signal.setitimer(signal.ITIMER_REAL, seconds)
+    signal.setitimer(signal.ITIMER_REAL, 0)
     signal.signal(signal.SIGALRM, old)
+    gc.collect()
 
 
-# An interrupt that lands in a finalizer, such as a generator's, is only reported by Python.
-@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
 @pytest.mark.parametrize(("name", "settings"), KINDS)
 def test_going_on_from_n_seen_gives_the_unbroken_result(name, settings, alarm):
     kind, rng, (baskets, times) = getattr(incmine, name), random.Random(1), stream()
