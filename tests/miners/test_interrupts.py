@@ -4,6 +4,7 @@ import gc
 import os
 import random
 import signal
+import subprocess
 import sys
 import threading
 import time
@@ -86,6 +87,29 @@ def test_going_on_from_n_seen_gives_the_unbroken_result(name, settings, alarm):
             except KeyboardInterrupt:
                 n_interrupts += 1
         assert found == expected
+
+
+def test_an_interrupt_while_a_kernel_is_loaded_does_not_break_it():
+    """LLVM hands over a cached kernel through a call into Python, so that is where it lands."""
+    program = """
+import signal, incmine
+from numba.core.codegen import JITCodeLibrary as Library
+hand_over = Library._object_getbuffer_hook
+def interrupted(module):
+    signal.raise_signal(signal.SIGINT)
+    return hand_over(module)
+Library._object_getbuffer_hook = staticmethod(interrupted)
+n_interrupts = 0
+while True:
+    try:
+        print(len(incmine.mine([[1, 2], [1]]).closed()), n_interrupts > 0)
+        break
+    except KeyboardInterrupt:
+        n_interrupts += 1
+"""
+    incmine.mine([[1, 2], [1]])
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("2 True\n", "")
 
 
 def test_a_child_that_is_forked_while_another_thread_mines_can_mine():

@@ -12,7 +12,7 @@ from numba.core import event
 from numba.extending import models, register_model, typeof_impl
 
 from incmine.arrays.interpreted import interpreted
-from incmine.base.limits import plain_interrupts
+from incmine.base.limits import plain_interrupts, uninterrupted
 
 Array = np.ndarray[Any, np.dtype[Any]]
 _T = TypeVar("_T")
@@ -81,6 +81,8 @@ def _cached(function: _F, **options: Any) -> _F:
     if config.DISABLE_JIT:  # type: ignore[attr-defined]
         return cast(_F, interpreted(function))
     compiled = _compile(function, nogil=True, **options)
+    # LLVM calls back into Python, and crashes later if an interrupt has ended such a call.
+    compiled.compile = uninterrupted()(compiled.compile)  # type: ignore[attr-defined]
     with suppress(RuntimeError, OSError):  # no folder can be written, so each run compiles
         try:
             from incmine.arrays.kernel_cache import attach_cache

@@ -1,14 +1,17 @@
 """What ends a long computation early: the memory limit and cancellation."""
 
+import signal
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
+from threading import current_thread, main_thread
 from typing import Any, NamedTuple
 
 from incmine.base.errors import MemoryLimitError
 
+_INTERRUPTS = [x for x in signal.Signals if x.name in ("SIGINT", "SIGTERM", "SIGALRM")]
 _poll: ContextVar[Callable[[], None] | None] = ContextVar("poll", default=None)
 
 ROWS_ADVICE = "The transactions alone fill it: use a smaller window"
@@ -63,6 +66,19 @@ def plain_interrupts() -> Iterator[None]:
         if cause is None or cause is handled:
             raise
         raise cause from None
+
+
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Let Python's handlers of Ctrl-C and the like wait, over code that could not survive them."""
+    caught: list[int] = []
+    with ExitStack() as stack:
+        stack.callback(lambda: [signal.raise_signal(number) for number in caught])
+        for number in _INTERRUPTS if current_thread() is main_thread() else ():
+            if callable(handler := signal.getsignal(number)):
+                stack.callback(signal.signal, number, handler)
+                signal.signal(number, lambda number, _: caught.append(number))
+        yield
 
 
 def poll_cancel() -> None:
