@@ -1,6 +1,9 @@
 """The search's less usual ways: dense nodes, short memory, packed rows and large outputs."""
 
+import os
 import random
+import subprocess
+import sys
 import tracemalloc
 
 import numpy as np
@@ -113,3 +116,25 @@ def test_rows_are_sorted_as_python_sorts_them(n_items, longest, items_a_job, mon
     expected = sorted(range(600), key=lambda at: (-counts[at], len(rows[at]), sorted(rows[at])))
     assert order.tolist() == expected
     assert found.items.tolist() == [item for at in expected for item in sorted(rows[at])]
+
+
+OUTLIVING = """
+import threading
+
+import incmine
+
+def mine():
+    rows = [[item for item in range(14) if row >> item & 1] for row in range(2**14)]
+    print(len(incmine.mine(rows, min_count=1).closed()))
+
+{before}
+threading.Thread(target=lambda: (threading.main_thread().join(), mine())).start()
+"""
+
+
+@pytest.mark.parametrize("before", ["", "mine()"])
+def test_a_thread_can_mine_after_the_main_thread_has_ended(before):
+    command = [sys.executable, "-c", OUTLIVING.format(before=before)]
+    settings = os.environ | {"NUMBA_NUM_THREADS": "2"}
+    done = subprocess.run(command, env=settings, capture_output=True, text=True, check=True)
+    assert done.stdout.split() == [str(2**14 - 1)] * (1 + bool(before)), done.stderr

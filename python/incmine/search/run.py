@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -152,7 +153,7 @@ class _Team:
         )
         if least > SOLO_EFFORT or not first.burst(SOLO_EFFORT):
             numbers = range(2, self.n_threads + 1)
-            helpers = [threads.pool().submit(self._finish, None, number) for number in numbers]
+            helpers = [threads.offer(partial(self._finish, None, number)) for number in numbers]
             try:
                 self._finish(first, 1)
                 for helper in helpers:
