@@ -4,6 +4,7 @@ import random
 import tracemalloc
 from contextlib import contextmanager
 
+import numpy as np
 import pytest
 
 import incmine
@@ -81,6 +82,17 @@ def test_transactions_too_many_to_count_are_not_blamed_on_the_support():
     miner.learn_many([[at] for at in range(200_000)])
     with pytest.raises(incmine.MemoryLimitError, match="transactions alone fill it"):
         miner.result()
+
+
+def test_items_that_occur_once_are_charged_what_they_take():
+    ids = np.arange(500_000)
+    items = np.stack([ids, ids + 10**7, np.full(len(ids), -1)], 1).ravel()
+    batch = incmine.Batch(3 * np.arange(len(ids) + 1), items)
+    with within(64 * MIB):
+        result = incmine.mine(batch, 0.5, memory_limit=64 * MIB)
+    assert result.closed().to_dict() == {frozenset([-1]): len(ids)}
+    with within(30 * MIB), pytest.raises(incmine.MemoryLimitError, match="alone fill it"):
+        incmine.mine(batch, 0.5, memory_limit=30 * MIB)
 
 
 @pytest.mark.parametrize("name", ["IMCFI", "NewMoment", "Claim", "Moment"])

@@ -1,5 +1,7 @@
 """Small consecutive numbers for items of any size, so that arrays can be indexed by item."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from incmine.arrays.bits import lowest_bit
@@ -28,12 +30,17 @@ class Numbering:
     def nbytes(self) -> int:
         return self._slots.nbytes + self._keys.nbytes
 
-    def codes(self, items: Array) -> Array:
-        """The uint32 code of each of these int64 items."""
+    def codes(self, items: Array, reserve: Callable[[int], None] | None = None) -> Array:
+        """The uint32 code of each of these int64 items.
+
+        `reserve` is told the bytes of a larger table before that is made, and may refuse.
+        """
         codes = np.empty(len(items), np.uint32)
         while (n_codes := _number(self._slots, self._keys, self.n_codes, items, codes)) < 0:
-            known = self._keys
-            self._allocate(len(self._slots) * (4 if len(self._slots) < 2**22 else 2))
+            known, factor = self._keys, 4 if len(self._slots) < 2**22 else 2
+            if reserve:
+                reserve(factor * self.nbytes)
+            self._allocate(factor * len(self._slots))
             self.n_codes = _number(self._slots, self._keys, 0, known, np.empty(len(known), "u4"))
         self.n_codes = n_codes
         return codes

@@ -31,23 +31,23 @@ def ranked(
     parts: Sequence[Part], n_new: int, min_rows: int, budget: Budget, *, is_window: bool
 ) -> Ranked:
     """An item goes if it is in fewer than `min_rows` of the first `n_new` rows, and in no other."""
-    counter = _Counter(parts, n_new, min_rows)
     # A higher support would not help with transactions that are too many to count.
     counting = budget._replace(advice=ROWS_ADVICE) if is_window else budget
+    counter = _Counter(parts, n_new, min_rows, counting)
     is_large = any(isinstance(part, Packed) for part in parts)  # then the codes are made twice
     chunks, n_read = [], 0
     for offsets, codes in counter.chunks():
         n_read += len(codes)
-        counting.check(counter.nbytes + (0 if is_large else 4 * n_read + 8 * counter.n_rows))
         if not is_large:
+            counter.keep(offsets.nbytes + codes.nbytes)
             chunks.append((offsets, codes))
 
     counts = counter.tallies[: counter.numbering.n_codes, _COUNT]
     kept = (counts >= min_rows).nonzero()[0]
-    counts = counts.take(kept)
+    counts = counts[kept].astype(np.int64)
     kept = kept.take(falling_order(counts)[::-1])
     size = min(int(np.add.reduce(counts)), n_read)
-    budget.check(counter.nbytes + 4 * size + 8 * counter.n_rows + (0 if is_large else 4 * n_read))
+    budget.check(counter.nbytes + 4 * (size + counter.numbering.n_codes) + 8 * counter.n_rows)
     ranks = np.zeros(counter.numbering.n_codes + 1, np.uint32)  # plus 1; the last is a repeat's
     ranks[kept] = np.arange(1, len(kept) + 1)
     ends, items = np.zeros(counter.n_rows + 1, np.int64), np.empty(size + SLACK, np.uint32)
@@ -60,24 +60,34 @@ def ranked(
 
 
 class _Counter:
-    def __init__(self, parts: Sequence[Part], n_new: int, min_rows: int) -> None:
-        self.parts, self.n_new, self.min_rows = parts, n_new, min_rows
+    def __init__(self, parts: Sequence[Part], n_new: int, min_rows: int, budget: Budget) -> None:
+        self.parts, self.n_new, self.min_rows, self.budget = parts, n_new, min_rows, budget
         self.numbering = Numbering(sum(part.nbytes for part in parts[:64]) // 8)
-        self.tallies = np.zeros((0, 2), np.int64)
-        self.n_rows = 0
+        self.tallies = np.zeros((0, 2), np.uint32)
+        self.n_rows = self._kept_bytes = 0
 
     @property
     def nbytes(self) -> int:
-        return 2 * (self.numbering.nbytes + self.tallies.nbytes)  # growing holds two copies
+        return self.numbering.nbytes + self.tallies.nbytes + self._kept_bytes
+
+    def keep(self, nbytes: int) -> None:
+        """Count a chunk that the caller holds on to."""
+        self._reserve(nbytes)
+        self._kept_bytes += nbytes
+
+    def _reserve(self, nbytes: int) -> None:
+        self.budget.check(self.nbytes + nbytes)
 
     def chunks(self) -> Iterator[tuple[Array, Array]]:
         """Count the items from nothing, and give the rows as offsets and codes."""
         self.n_rows = self.tallies[:] = 0
         for offsets, items in in_chunks(self.parts, _CHUNK_BYTES):
             poll_cancel()
-            codes, known = self.numbering.codes(items), len(self.tallies)
+            codes, known = self.numbering.codes(items, self._reserve), len(self.tallies)
             if self.numbering.n_codes > known:
-                self.tallies = resized(self.tallies, max(self.numbering.n_codes, known * 3 // 2))
+                length = max(self.numbering.n_codes, known * 3 // 2)
+                self._reserve(8 * length)
+                self.tallies = resized(self.tallies, length)
             _count(offsets, codes, self.n_rows, self.n_new, self.min_rows, self.tallies)
             self.n_rows += len(offsets) - 1
             yield offsets, codes

@@ -181,7 +181,7 @@ class KeptSearch:
 
     def _append(self, rows: Rows, min_count: int) -> Array:
         """Gives the codes of the items that the rows make frequent for the first time."""
-        codes, items = self._numbering.codes(rows.items), self._index.items
+        codes, items = self._numbering.codes(rows.items, self._reserve), self._index.items
         if self._numbering.n_codes > len(items):
             self._reserve(2 * self._numbering.n_codes * ITEM.itemsize)
             self._index = self._index._replace(items=resized(items, 2 * self._numbering.n_codes))
