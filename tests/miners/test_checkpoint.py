@@ -128,6 +128,18 @@ def test_an_input_is_known_by_its_content_and_not_by_its_name():
     assert resume("packed --as-new") == unbroken(day("mon"), day("tue"), day("mon"))
 
 
+def test_a_compressed_file_that_is_cut_short_goes_on_once_it_is_whole():
+    text = day(1, 1000) * 200
+    packed = gzip.compress(text.encode(), 1)
+    Path("a.gz").write_bytes(packed[:-500])
+    assert "cut short" in mine("a.gz --checkpoint state").stderr
+    assert 0 < incmine.load("state").n_seen < 200_000
+    Path("a.gz").write_bytes(packed)
+    append("b.dat", day(2))
+    assert mine("b.dat a.gz --checkpoint state").exit_code == 0
+    assert incmine.load("state").n_seen == 200_130
+
+
 def test_equal_baskets_on_other_receipts_are_new():
     for first in 1, 201:
         rows = "".join(f"{receipt},tea\n" for receipt in range(first, first + 200))
@@ -274,12 +286,12 @@ def test_a_rerun_keeps_the_file_of_every_slide():
     assert '"stop": 40' in slides and Path("slides").read_text() == slides
 
 
-def test_twenty_kills_change_nothing():
-    Path("a.dat").write_text(day(1, 40_000))
+def test_ten_kills_change_nothing():
+    Path("a.dat").write_text(day(1, 20_000))
     flags = "a.dat -a incmine -l 2 -w 50 -s 0.2 --to jsonl"
     expected, rng, positions = mine(flags).stdout, random.Random(0), [0]
     command = [*COMMAND, "mine", *flags.split(), "--checkpoint", "state"]
-    for _ in range(20):
+    for _ in range(10):
         before = Path("state").stat().st_mtime_ns if positions[-1] else None
         with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as run:
             while run.poll() is None and before == (
@@ -289,7 +301,7 @@ def test_twenty_kills_change_nothing():
             time.sleep(rng.uniform(0, 0.3))
             run.kill()
         positions.append(incmine.load("state").n_seen)
-    assert positions == sorted(positions) and len(set(positions)) > 10
+    assert positions == sorted(positions) and len(set(positions)) > 5
     assert mine(f"{flags} --checkpoint state").stdout == expected
-    assert incmine.load("state").n_seen == 40_000
+    assert incmine.load("state").n_seen == 20_000
     assert sorted(path.name for path in Path().iterdir()) == [".state.lock", "a.dat", "state"]

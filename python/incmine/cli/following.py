@@ -79,7 +79,7 @@ class FileFeed:
         old_tail = checkpoint.reopen(known) if known else []
         source = self._entry(file, known, old_tail)
         for other in checkpoint.inputs[-2:-1]:
-            if other.content and not other.is_finished:
+            if other.count and not other.is_finished:
                 say(f"{other.name} was not read to its end")
 
         if n_known := source.count + len(source.closed):
@@ -127,7 +127,7 @@ class FileFeed:
             inputs.remove(source := known)
         source.name, source.options, source.is_finished = name, self._options, False
         source.opening, source.n_bytes = file.opening, file.n_bytes
-        source.content = file.digests[file.n_bytes]
+        source.content = file.digests[file.n_bytes] if file.is_intact else ""
         inputs.append(source)
         return source
 

@@ -56,6 +56,8 @@ class PipeFeed:
                 for batch in batches:
                     if current_watch().open_basket is None:
                         self._arrive(batch)
+                    else:
+                        self._compare_with_learnt(self._completed(batch))
             except InputError as error:
                 self._failure = self._failure or error
             self._note_open_basket()
@@ -89,13 +91,16 @@ class PipeFeed:
             return
         self._begin()
         early, batch = self._learnt_open, self._completed(batch)
+        self._compare_with_learnt(batch)
         self._carried = self._opened_at = self._learnt_open = self._noted = None
         self._checkpoint.tails = []
         if early is None:
             self._checkpoint.add(Part(batch))
-        elif batch.to_lists() != early.to_lists():
-            say("rows that joined a basket after its period had ended are left out")
         self._run(self._steps(batch))
+
+    def _compare_with_learnt(self, basket: Batch) -> None:
+        if self._learnt_open and basket.to_lists() != self._learnt_open.to_lists():
+            say("rows that joined a basket after its period had ended are left out")
 
     def _steps(self, batch: Batch) -> Iterator[None]:
         self._checkpoint.save_if_due(is_live=True)  # a first slide may have to wait for a compiler

@@ -112,7 +112,8 @@ class Checkpoint:
 
     def close_tails(self, is_left_open: Container[KnownInput | None] = ()) -> None:
         """Let what was provisional be learnt for good, except from the inputs given."""
-        self._queue += [part for part in self.tails if part.source not in is_left_open]
+        closed = (part for part in self.tails if part.source not in is_left_open)
+        self._queue += [part._replace(key=None) for part in closed]
         self.tails = [part for part in self.tails if part.source in is_left_open]
 
     def reopen(self, source: KnownInput) -> list[Part]:

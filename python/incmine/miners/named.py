@@ -56,7 +56,7 @@ def upgrade(named: list[NamedInput], files: list[PinnedFile], read: Read) -> lis
 
 def _split(old: NamedInput, files: list[PinnedFile], read: Read) -> dict[PinnedFile, KnownInput]:
     """What each file gave to `old`; nothing if they do not begin with its transactions."""
-    parts = {file: KnownInput(full_name(file)) for file in files}
+    parts = {file: KnownInput(full_name(file), is_finished=old.is_finished) for file in files}
     n_left, digest = old.count - 1, 0
     for file, known in parts.items():
         for batch in read(file):
