@@ -10,6 +10,7 @@ import pytest
 import incmine
 import naive
 from helpers import mine
+from incmine.miners.base import load_with_notes
 from released.cases import CHECKPOINTS, FILES, MINERS, N_LEARNT, N_LINES, PICKLED, input_text
 
 SAVED = [f"{name}.incmine" for name in MINERS] + [f"{name}.pickle" for name in PICKLED]
@@ -122,6 +123,19 @@ def test_a_checkpoint_knows_its_file_after_a_rotation(learnt):
     Path(f"{learnt}.1.gz").write_bytes(gzip.compress(Path(learnt).read_bytes()))
     Path(learnt).write_text(input_text(learnt, N_LEARNT), "utf-8")
     assert_ends_like_one_run(learnt, f"{learnt}.1.gz {learnt}")
+
+
+def test_a_checkpoint_that_read_two_files_in_one_run_knows_each(learnt):
+    """Its one entry has both names, and a digest of their transactions one after another."""
+    miner, notes = load_with_notes("saved")
+    notes["inputs"][0]["names"] = [f"1-{learnt}", f"2-{learnt}"]
+    miner.save("saved", notes)
+    Path(f"1-{learnt}").write_text(input_text(learnt, 0, 50), "utf-8")
+    Path(f"2-{learnt}").write_text(input_text(learnt, 50), "utf-8")
+    assert mine(f"2-{learnt} {CHECKPOINTS[learnt]} --checkpoint saved").exit_code == 1
+    assert_ends_like_one_run(learnt, f"1-{learnt} 2-{learnt}")
+    assert mine(f"2-{learnt} {CHECKPOINTS[learnt]} --checkpoint saved").exit_code == 0
+    assert incmine.load("saved").n_seen == N_LINES
 
 
 def test_a_checkpoint_asks_once_whether_other_content_under_the_known_name_is_new(learnt):
