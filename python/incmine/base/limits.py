@@ -71,13 +71,13 @@ def plain_interrupts() -> Iterator[None]:
 @contextmanager
 def uninterrupted() -> Iterator[None]:
     """Let Python's handlers of Ctrl-C and the like wait, over code that could not survive them."""
-    caught: list[int] = []
-    with ExitStack() as stack:
-        stack.callback(lambda: [signal.raise_signal(number) for number in caught])
+    with ExitStack() as caught, ExitStack() as stack:
         for number in _INTERRUPTS if current_thread() is main_thread() else ():
             if callable(handler := signal.getsignal(number)):
                 stack.callback(signal.signal, number, handler)
-                signal.signal(number, lambda number, _: caught.append(number))
+                signal.signal(
+                    number, lambda number, _: caught.callback(signal.raise_signal, number)
+                )
         yield
 
 
