@@ -1,14 +1,14 @@
 """A miner as MOA shows it: the model text, and the preview of a running task."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Literal, NamedTuple, get_args
 
 import incmine
 from incmine import Item
 from moa_tasks.lines import show_items, show_measures, show_row
 
-Show = Literal["stored", "closed", "frequent", "maximal", "rules"]
+Show = Literal["stored", "closed", "frequent", "maximal", "rules", "best"]
 
 _N_TOP = 8  # with the three lines around them, they fill MOA's pane
 _PREVIEW_SECONDS = 0.2  # MOA asks once a second at most, and the task waits for the answer
@@ -40,6 +40,11 @@ class Model(NamedTuple):
         if self.show not in get_args(Show):
             choices = ", ".join(get_args(Show))
             raise incmine.ParameterError(f"show is one of {choices}; got {self.show!r}")
+        if self.show == "best" and not self.miner.is_exact:
+            raise incmine.ParameterError(
+                f"the best rules (-o best) are tested on true counts, and {self._name} has only "
+                "lower bounds. Use ExactMiner"
+            )
         if not 0 <= self.min_confidence <= 1:
             raise incmine.ParameterError(
                 f"min_confidence is a share in [0, 1]; got {self.min_confidence!r}"
@@ -114,6 +119,13 @@ class Model(NamedTuple):
             _check_room(len(rules), result)
             kind = f"Rules with a confidence of at least {self.min_confidence:g}"
             return _Body(kind, "count, support, confidence and lift", _rule_lines(rules))
+        if self.show == "best":
+            rules = incmine.best_rules(self.miner)
+            columns = "count, support, confidence, lift, leverage and p-value"
+            lines = _rule_lines(rules)
+            if rules.why_empty:
+                columns += f" ({rules.why_empty})"
+            return _Body("The best significant rules", columns, lines)
         is_abridged = False
         if self.show == "closed":
             found = incmine.closed_sets(result)
@@ -135,11 +147,12 @@ def stored(miner: "incmine.Miner", result: "incmine.Result | None" = None) -> "i
     return incmine.closed_sets(result or miner.result())
 
 
-def _rule_lines(rules: "Iterable[incmine.Rule]") -> list[str]:
+def _rule_lines(rules: "incmine.Rules") -> list[str]:
     return [
         show_measures(
             f"{show_items(rule.antecedent)} -> {show_items(rule.consequent)}",
             *(rule.count, rule.support, rule.confidence, rule.lift),
+            *((rule.leverage, rule.p_value) if rules.is_tested else ()),
         )
         for rule in rules
     ]

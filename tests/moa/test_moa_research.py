@@ -39,6 +39,17 @@ def test_an_option_chooses_what_the_model_shows(miner, show, tmp_path, all_ways)
         assert ("approximate" in last) == (miner == "IncMine")
 
 
+@needs_moa
+def test_the_model_shows_the_best_rules_of_an_exact_miner(tmp_path, all_ways):
+    baskets = [[1, 2]] * 5 + [[3]] * 95
+    (tmp_path / "a").write_text(zaki_text(baskets))
+    for way in all_ways:
+        text = way(f"LearnModel -l (ExactMiner -o best) -s (ZakiFileStream -f {tmp_path}/a)")
+        assert body(text) == [f"[1] -> [2]\t5\t0.05\t1\t20\t0.0475\t{1 / 75_287_520:.6g}"]
+    with pytest.raises(incmine.ParameterError, match="true counts"):
+        moa_tasks.LearnModel("IncMine -o best", baskets).run()
+
+
 def test_a_text_that_would_pass_the_memory_limit_is_refused():
     task = moa_tasks.LearnModel("ExactMiner -o frequent -M 20M", [list(range(16))])
     with pytest.raises(incmine.MemoryLimitError, match="65,535 lines"):

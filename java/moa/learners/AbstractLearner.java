@@ -81,13 +81,14 @@ public abstract class AbstractLearner extends AbstractClassifier implements Item
 
     private static MultiChoiceOption newShowOption() {
         return new MultiChoiceOption("show", 'o', "What the model's text lists.",
-                new String[] {"stored", "closed", "frequent", "maximal", "rules"},
+                new String[] {"stored", "closed", "frequent", "maximal", "rules", "best"},
                 new String[] {
                     "IncMine's semi-FCIs with counts by segment, or another miner's closed itemsets",
                     "Frequent closed itemsets, with count and support",
                     "All frequent itemsets, with count and support",
                     "Maximal frequent itemsets, with count and support",
-                    "Association rules that reach minConfidence"
+                    "Association rules that reach minConfidence",
+                    "The 20 significant rules with the highest leverage, whatever their support"
                 }, 0);
     }
 

@@ -3,6 +3,7 @@
 import json
 import zipfile
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -25,6 +26,15 @@ def prefixed(name: str, state: State) -> State:
 def part_of(state: State, name: str) -> State:
     """Undo `prefixed`."""
     return {key.removeprefix(f"{name}."): state[key] for key in state if key.startswith(f"{name}.")}
+
+
+def is_snapshot(path: str) -> bool:
+    """Whether a file begins as a saved miner does, damaged or not."""
+    if not Path(path).is_file():
+        return False
+    with Path(path).open("rb") as file:
+        start = file.read(41)
+    return start.startswith(b"PK") and start.endswith(b"header.json")  # a zip's first member
 
 
 def write_state(file: BinaryIO, state: State) -> None:

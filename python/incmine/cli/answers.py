@@ -2,136 +2,103 @@
 
 import functools
 import sys
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, fields
-from pathlib import Path
+from collections.abc import Callable
+from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from incmine.base.parameters import PLAIN_INTEGER, share
 from incmine.cli.console import say
 from incmine.cli.mining import Share
+from incmine.cli.questions import Listed
+from incmine.output.formats import BINARY_FORMATS, FORMATS, format_of
 
 if TYPE_CHECKING:
-    from incmine.data.batch import Item
     from incmine.miners.base import Miner
-    from incmine.output.writers import ItemsetsOrRules
     from incmine.results.result import Result
 
-FORMATS = ("table", "jsonl", "csv", "spmf", "parquet")
 SHOWN = ("closed", "frequent", "maximal", "rules")
+SORTS = ("count", "confidence", "lift", "leverage")
+ITEMS: dict[str, Any] = {"multiple": True, "metavar": "ITEM"}
 
 
-@dataclass(frozen=True)
-class Question:
-    """What the user wants to see of a result."""
-
-    show: str
-    top: int | None
-    containing: tuple[str, ...]
-    min_length: int | None
-    min_confidence: float | None
-    consequent: tuple[str, ...]
-    non_redundant: bool
-    sort: str | None
-
-    def __post_init__(self) -> None:
-        for_rules = {
-            "--min-confidence": self.min_confidence is not None,
-            "--consequent": self.consequent,
-            "--non-redundant": self.non_redundant,
-            "--sort": self.sort,
-        }
-        for flag, is_given in for_rules.items():
-            if is_given and self.show != "rules":
-                raise click.UsageError(f"{flag} goes with --show rules")
-        if self.min_confidence is not None:
-            share("--min-confidence", self.min_confidence, zero=True)
-
-    def answer(self, result: "Result") -> "ItemsetsOrRules":
-        found: ItemsetsOrRules
-        if self.show == "rules":
-            found = result.rules(
-                0.8 if self.min_confidence is None else self.min_confidence,
-                consequent=_typed(self.consequent, result) or None,
-                non_redundant=self.non_redundant,
+class Alpha(Share):
+    def convert(self, value: Any, param: Any, ctx: Any) -> float:
+        alpha = super().convert(value, param, ctx)
+        if not 0 < alpha < 1:
+            self.fail(
+                f"the chance of any false rule is above 0 and below 1; got {value}", param, ctx
             )
-        else:
-            found = getattr(result, self.show)()
-        if self.containing or self.min_length:
-            containing = _typed(self.containing, result)
-            found = found.filter(containing=containing, min_length=self.min_length or 1)
-        if self.top is None and not self.sort:
-            return found
-        by = {"by": self.sort} if self.sort else {}
-        return found.top(len(found) if self.top is None else self.top, **by)
+        return alpha
 
 
-def _typed(names: Iterable[str], result: "Result") -> "list[Item]":
-    """Items as typed: `39` is the integer, unless the result has only the text."""
-    known = set(result.labels.tolist())
-    items: list[Item] = []
-    for name in names:
-        is_integer = PLAIN_INTEGER.fullmatch(name) is not None
-        items.append(
-            int(name) if is_integer and (int(name) in known or name not in known) else name
-        )
-        if items[-1] not in known:
-            say(f"{name!r} is in no frequent itemset")
-    return items
-
+containing_option = click.option("--containing", **ITEMS, help="Only those that hold this item.")
+min_lift_option = click.option(
+    "--min-lift", type=click.FloatRange(0), metavar="LIFT", help="Only rules with this lift."
+)
+alpha_option = click.option(
+    "--alpha", type=Alpha(), help="The accepted chance of any false rule.  [default: 0.05]"
+)
 
 _FLAGS = (
     click.option("--show", type=click.Choice(SHOWN), default="closed", show_default=True),
-    click.option("--top", type=click.IntRange(0, 2**31 - 1), metavar="K", help="Only the first K."),
     click.option(
-        "--containing", multiple=True, metavar="ITEM", help="Only those that hold this item."
+        "--top",
+        type=click.IntRange(0, 2**31 - 1),
+        metavar="K",
+        help="Only the first K. With no -s, whatever their support.",
     ),
+    containing_option,
     click.option(
         "--min-length", type=click.IntRange(1), metavar="N", help="Only those of N or more."
     ),
     click.option("--min-confidence", type=Share(), help="For rules.  [default: 0.8]"),
-    click.option(
-        "--consequent", multiple=True, metavar="ITEM", help="Fix the right side of the rules."
-    ),
+    min_lift_option,
+    click.option("--antecedent", **ITEMS, help="Only rules with this item on the left."),
+    click.option("--consequent", **ITEMS, help="Fix the right side of the rules."),
     click.option("--non-redundant", is_flag=True, help="Leave out rules that others imply."),
-    click.option("--sort", type=click.Choice(["count", "confidence", "lift"]), help="For rules."),
-    click.option(
-        "--to", type=click.Choice(FORMATS), help="[default: by the name of -o, else table]"
-    ),
-    click.option(
-        "-o", "--output", "path", metavar="FILE", help="Write here, once the result is whole."
-    ),
+    click.option("--significant", is_flag=True, help="Leave out rules that chance explains."),
+    alpha_option,
+    click.option("--sort", type=click.Choice(SORTS), help="For rules."),
 )
 
 
-def answer_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add the flags to a command, which gets `question`, the format `to` and the output `path`."""
+def output_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the flags to a command, which gets the format `to` and the output `path`."""
 
+    @click.option(
+        "--to", type=click.Choice(FORMATS), help="[default: by the name of -o, else table]"
+    )
+    @click.option(
+        "-o", "--output", "path", metavar="FILE", help="Write here, once the result is whole."
+    )
     @functools.wraps(command)
     def gather(to: str | None, path: str | None, **others: Any) -> Any:
-        question = Question(**{field.name: others.pop(field.name) for field in fields(Question)})
-        to = to or _format_of(path)
-        if to == "parquet" and not path and sys.stdout.isatty():
-            raise click.UsageError("Parquet is not text: give -o FILE")
-        return command(question=question, to=to, path=path, **others)
+        to = to or format_of(path or "", FORMATS) or "table"
+        if to in BINARY_FORMATS and path in (None, "-") and sys.stdout.isatty():
+            raise click.UsageError(f"{to} is not text: give -o FILE")
+        return command(to=to, path=path, **others)
+
+    return gather
+
+
+def answer_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the flags to a command, which gets `question` and what `output_options` gives."""
+    command = output_options(command)
+
+    @functools.wraps(command)
+    def gather(**others: Any) -> Any:
+        wishes = {f.name: others.pop(f.name) for f in fields(Listed) if f.name in others}
+        given = others["mining"].given if "mining" in others else {}
+        has_threshold = "min_support" in given or "min_count" in given
+        return command(question=Listed(**wishes, has_threshold=has_threshold), **others)
 
     for add_flag in reversed(_FLAGS):
         add_flag(gather)
     return gather
 
 
-def _format_of(path: str | None) -> str:
-    suffix = Path(path or "").suffix.lower().lstrip(".")
-    return (
-        suffix if suffix in FORMATS else {"ndjson": "jsonl", "json": "jsonl"}.get(suffix, "table")
-    )
-
-
 def say_what_was_covered(miner: "Miner", result: "Result") -> None:
     say(f"covered {result.describe()}")
     if n_dropped := getattr(miner, "n_dropped", 0):
         say(f"dropped {n_dropped:,} late transactions")
-    if result.n_transactions and not len(result.stored.counts):
-        say("no itemset is frequent; try a lower -s")

@@ -4,10 +4,11 @@ from contextlib import closing
 
 import click
 
-from incmine.cli.answers import Question, answer_options, say_what_was_covered
+from incmine.cli.answers import answer_options, say_what_was_covered
 from incmine.cli.console import output, refuse_overwriting
 from incmine.cli.mining import Mining, mining_options
 from incmine.cli.progress import with_progress
+from incmine.cli.questions import Question
 from incmine.cli.reading import Reading, reading_options
 
 
@@ -49,7 +50,6 @@ def mine(
         raise click.UsageError("--stamp gives the times, in place of --time and --group-by-time")
 
     from incmine.cli.bad_rows import bad_rows
-    from incmine.output.writers import WRITERS
 
     with bad_rows(skip=skip_bad_rows):
         if checkpoint or wall_clock or stamp:
@@ -58,20 +58,31 @@ def mine(
             session = Session(reading, mining, question, to, path, every_slide, stamp, wall_clock)
             session.run(checkpoint, as_new=as_new)
             return
-        if mining.asks_for_window or every_slide or "-" in reading.paths:
-            miner = mining.miner(reading)
-        else:
-            miner = mining.whole_file_miner(reading)
-        reader = mining.open(reading)
-        source = with_progress(reader, reader, show_bar=not every_slide or bool(path))
-        with output(path) as file, closing(WRITERS[to](file, every_slide)) as writer:
-            result = None
+        answer_input(reading, mining, question, to, path, every_slide)
+
+
+def answer_input(
+    reading: Reading,
+    mining: Mining,
+    question: Question,
+    to: str,
+    path: str | None,
+    every_slide: bool,
+) -> None:
+    """Learn the input with a new miner, and write the answer."""
+    from incmine.output.writers import WRITERS
+
+    if mining.asks_for_window or every_slide or "-" in reading.paths:
+        miner = mining.miner(reading)
+    else:
+        miner = mining.whole_file_miner(reading)
+    reader = mining.open(reading)
+    source = with_progress(reader, reader, show_bar=not every_slide or bool(path))
+    with output(path) as file, closing(WRITERS[to](file, every_slide)) as writer:
+        result, n_shown = None, 0
+        for _ in miner.steps(source):
             if every_slide:
-                for result in miner.slides(source):
-                    writer.write(result, question.answer(result))
-            else:
-                miner.learn_many(source)
-            if result is None:
-                result = miner.result()
-                writer.write(result, question.answer(result))
-        say_what_was_covered(miner, result)
+                result, n_shown = question.write(writer, miner, at_slide=True), miner.n_seen
+        if result is None or miner.n_seen > n_shown:
+            result = question.write(writer, miner)
+    say_what_was_covered(miner, result)

@@ -83,6 +83,15 @@ _OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
         {"metavar": "SIZE", "help": "Fail rather than use more, such as 8G.  [default: 2G]"},
     ),
 }
+_SEARCH_OPTIONS = {
+    "algorithm",
+    "min_support",
+    "min_count",
+    "max_length",
+    "relaxation_rate",
+    "epsilon",
+    "adaptive",
+}
 _WHOLE_FILE_OPTIONS = {"min_support", "min_count", "max_length", "memory_limit"}
 
 
@@ -132,13 +141,22 @@ class Mining:
 
 def mining_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Add the flags to a click command, which gets them as one parameter, `mining`."""
+    return _with_options(command, list(_OPTIONS))
 
+
+def window_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """`mining_options` for a command that needs only an exact window's transactions."""
+    return _with_options(command, [name for name in _OPTIONS if name not in _SEARCH_OPTIONS])
+
+
+def _with_options(command: Callable[..., Any], names: list[str]) -> Callable[..., Any]:
     @functools.wraps(command)
     def gather(**parameters: Any) -> Any:
-        values = {name: parameters.pop(name) for name in _OPTIONS}
+        values = {name: parameters.pop(name) for name in names}
         given = {name: v for name, v in values.items() if v is not None and v is not False}
         return command(mining=Mining(given), **parameters)
 
-    for name, (flags, settings) in reversed(_OPTIONS.items()):
+    for name in reversed(names):
+        flags, settings = _OPTIONS[name]
         click.option(*flags.split(), name, **settings)(gather)
     return gather

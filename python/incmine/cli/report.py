@@ -14,6 +14,8 @@ from incmine.cli.console import output, refuse_overwriting, say
 from incmine.cli.mining import Mining, Share, mining_options
 from incmine.cli.progress import with_progress
 from incmine.cli.reading import Reading, reading_options
+from incmine.data.nearest import Lookout
+from incmine.output.formats import format_of
 from incmine.results.display import item_text
 
 if TYPE_CHECKING:
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     from incmine.data.batch import Item
     from incmine.results.result import Result
 
+FORMATS = ("html", "table", "jsonl")
 _ITEM = re.compile(r'\s*("(?:[^"\\]|\\.)*"|[^,]*?)\s*(?:,|$)')
 
 
@@ -45,8 +48,8 @@ class _ItemsetFlag(click.ParamType):
 @click.option("-o", "--output", "path", metavar="FILE", help="Write here, such as report.html.")
 @click.option(
     "--to",
-    type=click.Choice(["html", "table", "jsonl"]),
-    help="[default: table; with -o, html unless the name ends in .jsonl or .txt]",
+    type=click.Choice(FORMATS),
+    help="[default: table; with -o, by the name, else html]",
 )
 @click.option(
     "--follow",
@@ -83,15 +86,16 @@ def report(
     segment ends.
     """
     refuse_overwriting(reading.paths, {"-o": path})
-    by_suffix = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".txt": "table"}
-    to = to or (by_suffix.get(Path(path).suffix.lower(), "html") if path else "table")
+    to = to or (format_of(path, FORMATS) or "html" if path else "table")
     miner = mining.miner(reading)
     reader = mining.open(reading)
-    unseen = list(follow)
+    unseen, lookout = list(follow), Lookout(item for itemset in follow for item in itemset)
 
     def results() -> "Iterator[Result]":
         result = None
-        for result in miner.slides(with_progress(reader, reader, show_bar=bool(path))):
+        for result in miner.slides(
+            with_progress(reader, map(lookout.see, reader), show_bar=bool(path))
+        ):
             unseen[:] = [itemset for itemset in unseen if result.count(itemset) is None]
             yield result
         if result is None:
@@ -101,8 +105,10 @@ def report(
     def remarks() -> Iterator[str]:
         if n_dropped := getattr(miner, "n_dropped", 0):
             yield f"dropped {n_dropped:,} late transactions"
+        yield from (f"--follow: {absent}" for absent in lookout.absences())
         for itemset in unseen:
-            yield f"{item_text(itemset)} was never frequent"
+            if lookout.unseen.isdisjoint(itemset):
+                yield f"{item_text(itemset)} was never frequent"
 
     def notes() -> Iterator[str]:
         given = {k: v for k, v in miner.parameters.items() if v and k != "memory_limit"}

@@ -10,15 +10,17 @@ import click
 
 from incmine.base.errors import InputError, MemoryLimitError
 from incmine.base.files import beside, remove_drafts, sole_writer
-from incmine.cli.answers import Question, say_what_was_covered
+from incmine.cli.answers import say_what_was_covered
 from incmine.cli.console import output, say
 from incmine.cli.following import FileFeed
 from incmine.cli.listening import PipeFeed
 from incmine.cli.mining import Mining
 from incmine.cli.progress import with_progress
+from incmine.cli.questions import Question
 from incmine.cli.reading import Reading
 from incmine.data.batch import Batch
 from incmine.miners.checkpoint import Checkpoint, resumed
+from incmine.output.formats import LINE_FORMATS
 from incmine.output.writers import WRITERS
 from incmine.results.result import Result
 from incmine.sources.readers.growing import PinnedFile
@@ -88,7 +90,7 @@ class Session:
         is_kept = bool(path and self.every_slide and self._has_pipe)
         failure = None
         with ExitStack() as stack:
-            if path and is_kept and self.to != "parquet":
+            if path and is_kept and self.to in LINE_FORMATS:
                 file: Any = stack.enter_context(
                     path.open("ab" if self._checkpoint.n_read else "wb")
                 )
@@ -134,7 +136,7 @@ class Session:
                 raise
             say(f"{str(error).rstrip('.')}. The last line has no end yet, and is left out for now")
         if self._result is None or miner.n_seen > self._n_shown:
-            return self._show(miner.result())
+            return self._show(at_slide=False)
         return self._result
 
     def _listen(self, path: str) -> None:
@@ -163,10 +165,10 @@ class Session:
 
     def _on_slide(self) -> None:
         if self.every_slide:
-            self._show(self._checkpoint.miner.slide_result())
+            self._show(at_slide=True)
 
-    def _show(self, result: Result) -> Result:
-        self._writer.write(result, self.question.answer(result))
+    def _show(self, *, at_slide: bool) -> Result:
+        result = self.question.write(self._writer, self._checkpoint.miner, at_slide=at_slide)
         self._result, self._n_shown = result, self._checkpoint.miner.n_seen
         return result
 

@@ -4,8 +4,9 @@ from contextlib import closing
 
 import click
 
-from incmine.cli.answers import Question, answer_options, say_what_was_covered
+from incmine.cli.answers import answer_options, say_what_was_covered
 from incmine.cli.console import output, refuse_overwriting
+from incmine.cli.questions import Question
 
 
 @click.command()
@@ -17,12 +18,16 @@ def show(
 ) -> None:
     """Show the itemsets or the rules of the window in CHECKPOINT, without changing it."""
     refuse_overwriting([checkpoint], {"-o": path})
+    answer_checkpoint(checkpoint, question, to, path, memory_limit)
 
+
+def answer_checkpoint(
+    checkpoint: str, question: Question, to: str, path: str | None, memory_limit: str | None
+) -> None:
     from incmine.miners.checkpoint import load
     from incmine.output.writers import WRITERS
 
     miner = load(checkpoint, memory_limit)
-    result = miner.result()
     with output(path) as file, closing(WRITERS[to](file, False)) as writer:
-        writer.write(result, question.answer(result))
+        result = question.write(writer, miner)
     say_what_was_covered(miner, result)

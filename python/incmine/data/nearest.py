@@ -5,7 +5,9 @@ from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from incmine.data.batch import Item
+    from incmine.data.batch import Batch, Item
+
+_MOST_OTHERS = 50_000  # items of a stream among which the nearest is looked for
 
 
 def nearest(item: "Item", known: "Iterable[Item]") -> "list[Item]":
@@ -20,7 +22,7 @@ def nearest(item: "Item", known: "Iterable[Item]") -> "list[Item]":
     spelled = {str(other).casefold().strip(): other for other in known}
     if typed in spelled:
         return [spelled[typed]]
-    if isinstance(item, int):  # a number is not a slip for one that looks like it
+    if isinstance(item, int) or not typed:  # a number is not a slip for one that looks like it
         return []
     wholes = sorted((name for name in spelled if typed in name), key=lambda name: (len(name), name))
     values = [name for name in wholes if typed in name.split("=")]
@@ -32,3 +34,22 @@ def absence(item: "Item", known: "Iterable[Item]", problem: str = "never occurre
     """Such as "'coffee' never occurred; did you mean 'Coffee'?"."""
     others = " or ".join(map(repr, nearest(item, known)))
     return f"{item!r} {problem}" + (f"; did you mean {others}?" if others else "")
+
+
+class Lookout:
+    """Watches a stream for some items. Its memory does not grow with the stream."""
+
+    def __init__(self, items: "Iterable[Item]") -> None:
+        self.unseen = set(items)
+        self._others: set[Item] = set()
+
+    def see(self, batch: "Batch") -> "Batch":
+        if self.unseen:
+            items = batch.distinct()[1]
+            self.unseen.difference_update(items)
+            if len(self._others) < _MOST_OTHERS:
+                self._others.update(items)
+        return batch
+
+    def absences(self) -> list[str]:
+        return sorted(absence(item, self._others) for item in self.unseen)

@@ -8,6 +8,7 @@ from incmine.base.errors import ParameterError
 
 FORMATS = ("table", "jsonl", "csv", "xlsx", "html", "spmf", "parquet")
 BINARY_FORMATS = ("xlsx", "parquet")
+LINE_FORMATS = ("table", "jsonl", "csv", "spmf")  # a later run can add to such a file
 _ENDINGS = {
     **dict.fromkeys(("txt", "text", "log", "out", "dat"), "table"),
     **dict.fromkeys(("json", "ndjson"), "jsonl"),

@@ -23,7 +23,7 @@ from incmine.search.run import Found, TooManyError
 _SAMPLE_STEP = 17  # a prime, so that it is unlikely to follow a period of the data
 _LEAST_SAMPLE = 200  # rows
 _LEAST_COUNT = 4  # in a sample; lower counts say little about the whole
-_GROWTH = 8  # of the number of itemsets from one try to the next
+_GROWTH = 12  # of the number of itemsets from one try to the next
 _SURPLUS = 1.15  # a little too much is cheaper than one more try
 _LEAST_BYTES = 64  # of an itemset while it is sorted
 _ADVICE = "Ask for fewer or shorter itemsets"
@@ -75,7 +75,7 @@ class TopK:
         """A threshold that is likely to be just low enough, or else too high."""
         n_rows = sum(part.n_rows for part in parts)
         if n_rows < _SAMPLE_STEP * _LEAST_SAMPLE:
-            return max(n_rows // 2, 1)
+            return max(n_rows * 7 // 8, 1)
         sample, first = [], 0
         for rows in map(unpacked, parts):
             sample.append(rows.take(np.arange(first, rows.n_rows, _SAMPLE_STEP)))
@@ -86,18 +86,20 @@ class TopK:
         try:
             tried, _ = small._descend(sample, small._guess(sample, budget), _LEAST_COUNT, budget)
         except MemoryLimitError:
-            return n_rows // 2
+            return n_rows
+        self._most = max(self._most, 4 * len(tried.counts))
         count: float = small._kth(tried, tried.min_count)
         n_sampled = sum(rows.n_rows for rows in sample)
         if small.k == self.k and len(tried.wanted) >= self.k:
-            count -= 1.5 * sqrt(count * (1 - count / n_sampled))
+            # The more itemsets there are, the more their errors cancel.
+            count -= 1.5 * sqrt(count * (1 - count / n_sampled)) / self.k**0.25
         return max(int(count * n_rows / n_sampled), 1)
 
     def _descend(
         self, parts: Sequence[Part], min_count: int, lowest: int, budget: Budget
     ) -> tuple[_Tried, Found]:
         """From `high` up there are too few itemsets, and `low` is too low for the memory."""
-        low, high, most = lowest - 1, sum(part.n_rows for part in parts) + 1, 4 * self.k + 2000
+        low, high, most = lowest - 1, sum(part.n_rows for part in parts) + 1, self._most
         failure = None
         while True:
             min_count = max(min(min_count, high - 1), low + 1)
@@ -107,7 +109,7 @@ class TopK:
                 found = closed_itemsets(parts, self.max_length, at, None if is_last else most)
                 tried = self._tried(min_count, found.itemsets, found.counts, at)
             except TooManyError:
-                min_count, most = (min_count + high) // 2, 2 * most
+                min_count, most = min((min_count + high) // 2, min_count * 3 // 2 + 1), 2 * most
                 continue
             except MemoryLimitError as error:
                 if is_last or _LEAST_BYTES * self.k > budget.limit:
@@ -116,7 +118,7 @@ class TopK:
                 continue
             if min_count <= lowest or self._is_enough(tried):
                 return tried, found
-            high, most = min_count, max(most, 2 * _GROWTH * len(found.counts))
+            high, most = min_count, max(most, _GROWTH * len(found.counts))
             min_count = self._next(tried)
             if failure and min_count <= low:
                 if high == low + 1:
@@ -150,10 +152,10 @@ class TopK:
         at, counts, factor = tried.min_count, tried.wanted, float(_GROWTH)
         if len(counts) >= 8:
             factor = _SURPLUS * self.k / len(counts)
-            factor = factor if factor <= _GROWTH else min(factor / 4, _GROWTH)
+            factor = factor if factor <= _GROWTH else min(factor / 8, _GROWTH)
         else:
             counts = np.sort(tried.counts)[::-1]
-        ratio = 0.5
+        ratio = 0.5 if len(counts) > 1 else 0.25
         if len(counts) >= 8:
             doubling = (at - 0.5) / (counts[len(counts) // 2] + 0.5)
             ratio = max(doubling ** (log(factor) / log(2)), 0.25)
