@@ -88,12 +88,15 @@ class TopK:
         except MemoryLimitError:
             return n_rows
         self._most = max(self._most, 4 * len(tried.counts))
-        count: float = small._kth(tried, tried.min_count)
         n_sampled = sum(rows.n_rows for rows in sample)
-        if small.k == self.k and len(tried.wanted) >= self.k:
-            # The more itemsets there are, the more their errors cancel.
-            count -= 1.5 * sqrt(count * (1 - count / n_sampled)) / self.k**0.25
-        return max(int(count * n_rows / n_sampled), 1)
+        scale = n_rows / n_sampled
+        if len(tried.wanted) < self.k:
+            counts = tried.counts * scale, tried.wanted * scale
+            return self._next(_Tried(int(tried.min_count * scale), *counts))
+        # The more itemsets there are, the more their errors cancel.
+        count = self._kth(tried)
+        margin = 2.5 * sqrt(count * (1 - count / n_sampled)) / self.k**0.25
+        return max(int((count - margin) * scale), 1)
 
     def _descend(
         self, parts: Sequence[Part], min_count: int, lowest: int, budget: Budget
@@ -144,8 +147,8 @@ class TopK:
     def _is_enough(self, tried: _Tried) -> bool:
         return len(tried.wanted) >= self.k or tried.min_count == 1
 
-    def _kth(self, tried: _Tried, otherwise: int = 1) -> int:
-        return int(tried.wanted[self.k - 1]) if len(tried.wanted) >= self.k else otherwise
+    def _kth(self, tried: _Tried) -> int:
+        return int(tried.wanted[self.k - 1]) if len(tried.wanted) >= self.k else 1
 
     def _next(self, tried: _Tried) -> int:
         """Take the number of itemsets for a power of the threshold, as it was just above."""
