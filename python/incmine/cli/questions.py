@@ -164,8 +164,9 @@ class Best(Question):
         window = miner.transactions(at_slide=at_slide)
         names = {side: self.arguments[side] for side in ("consequent", "containing")}
         known = window.items() if any(names.values()) else set()
-        items = {side: typed(names[side], known) for side in names if names[side]}
-        question = incmine.BestRules(**self.arguments | {"consequent": None} | items)
+        items: dict[str, Any] = {side: typed(names[side], known) for side in names}
+        items["consequent"] = items["consequent"] or None
+        question = incmine.BestRules(**self.arguments | items)
         return window.covered, question.of(window, is_strict=_is_whole(miner))
 
 
