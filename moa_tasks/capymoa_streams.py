@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any, Protocol, runtime_checkable
@@ -10,8 +11,7 @@ import numpy as np
 
 import incmine
 from incmine import Item
-
-_ADVICE = "To mine fractions, turn them into ranges first, as Weka's Discretize filter does."
+from moa_tasks.attributes import header_rules
 
 
 @runtime_checkable
@@ -26,23 +26,20 @@ class CapyStream(Protocol):
 
 
 class _Column:
-    """The items of one of MOA's attributes."""
+    """One of MOA's attributes."""
 
     def __init__(self, attribute: Any) -> None:
         self._attribute, self.name = attribute, str(attribute.name())
-        labels = self._labels()
-        self.is_numeric = labels is None
-        self.is_one_label = len(set(labels or ()) - {"?"}) == 1
-        self.items = incmine.attribute_items(self.name, labels)
+        self.labels = self._declared()
+        self.is_one_label = len(set(self.labels or ()) - {"?"}) == 1
+        self.counts: Counter[Any] = Counter()  # of its values, until it has a rule
 
-    def item(self, value: float) -> Item | None:
-        if self.is_numeric:
-            return self.items[0] if value else None
-        if value >= len(self.items):  # MOA appends the labels that the header did not declare
-            self.items += incmine.attribute_items(self.name, self._labels())[len(self.items) :]
-        return self.items[int(value)]
+    def value(self, number: float) -> str | float:
+        if self.labels is not None and number >= len(self.labels):
+            self.labels = self._declared()  # MOA appends labels that the header did not declare
+        return number if self.labels is None else self.labels[int(number)]
 
-    def _labels(self) -> list[str] | None:
+    def _declared(self) -> list[str] | None:
         is_nominal = self._attribute.isNominal()
         return list(map(str, self._attribute.getAttributeValues())) if is_nominal else None
 
@@ -50,30 +47,39 @@ class _Column:
 class CapyBaskets:
     """One pass over a stream from its start, as capymoa's own evaluations make.
 
-    Numeric attributes that have a fraction among the first `n_first` instances are `left_out`.
+    The first `n_first` instances fix the items of each attribute.
     """
 
     def __init__(self, stream: CapyStream, n_first: int) -> None:
         stream.restart()
         self._stream = stream
         self._headers: dict[object, list[_Column]] = {}
+        self._rules: dict[str, incmine.ColumnRule] = {}
         self._first = list(islice(self._instances(), n_first))
-        self.left_out: list[Item] = []
-        for instance in filter(_is_record, self._first):
-            for column, value in self._values(instance):
-                if value % 1 and (item := column.item(value)) is not None:
-                    self.left_out += {item} - set(self.left_out)
-        for columns in self._headers.values():
-            items = {item for column in columns for item in column.items}
-            if self.left_out and items <= {None, *self.left_out}:
-                raise no_items_error()
+        self._settle(list(filter(_is_record, self._first)), is_late=False)
+
+    @property
+    def left_out(self) -> list[str]:
+        return [name for name, rule in self._rules.items() if rule.use == "none"]
 
     def __iter__(self) -> Iterator[list[Item]]:
-        for number, instance in enumerate(chain(self._first, self._instances()), 1):
-            if _is_record(instance):
-                yield list(self._items(instance, number))
-            else:
+        for instance in chain(self._first, self._instances()):
+            if not _is_record(instance):
                 yield json.loads(str(instance.itemsAsJson()))
+                continue
+            if any(column.name not in self._rules for column in self._columns(instance.dataset())):
+                self._settle([instance], is_late=True)
+            items = (self._rules[c.name].item(v) for c, v in self._values(instance) if v != "?")
+            yield [item for item in items if item is not None]
+
+    def _settle(self, instances: list[Any], is_late: bool) -> None:
+        for instance in instances:
+            for column, value in self._values(instance):
+                column.counts[value] += 1
+        for columns in self._headers.values():
+            attributes = [(column.name, column.labels) for column in columns]
+            for rule in header_rules(attributes, [column.counts for column in columns], is_late):
+                self._rules.setdefault(rule.name, rule)
 
     def _instances(self) -> Iterator[Any]:
         while self._stream.has_more_instances():
@@ -88,31 +94,14 @@ class CapyBaskets:
             self._headers[key] = [_Column(header.attribute(at)) for at in range(key[1])]
         return self._headers[key]
 
-    def _values(self, instance: Any) -> Iterator[tuple[_Column, float]]:
+    def _values(self, instance: Any) -> Iterator[tuple[_Column, str | float]]:
         """Those that are not missing. A sparse row has an only label just where it says so."""
         columns, values = self._columns(instance.dataset()), np.array(instance.toDoubleArray())
         if (n_stored := instance.numValues()) < len(values):
             omitted = set(range(len(values))) - {instance.index(i) for i in range(n_stored)}
             values[[at for at in omitted if columns[at].is_one_label]] = np.nan
         pairs = zip(columns, values.tolist(), strict=True)
-        return ((column, value) for column, value in pairs if not math.isnan(value))
-
-    def _items(self, instance: Any, number: int) -> Iterator[Item]:
-        for column, value in self._values(instance):
-            item = column.item(value)
-            if item is None or (column.is_numeric and item in self.left_out):
-                continue
-            if value % 1:
-                raise incmine.InputError(
-                    f"attribute {column.name} has the fraction {value} in instance {number}, but "
-                    "had only whole numbers in the first segment and was taken for an item. "
-                    + _ADVICE
-                )
-            yield item
-
-
-def no_items_error() -> incmine.InputError:
-    return incmine.InputError(f"every attribute has fractions, so none is an item. {_ADVICE}")
+        return ((column, column.value(x)) for column, x in pairs if not math.isnan(x))
 
 
 def _is_record(instance: Any) -> bool:

@@ -17,14 +17,14 @@ from typing import Any
 
 import incmine
 from moa_tasks.messages import MENDABLE, explain
-from moa_tasks.served import ServedModel, ServedStream, attribute_items, frequent
+from moa_tasks.served import ServedModel, ServedStream, attribute_rules, frequent
 
 OK, FAILED = b"\0", b"\1"
 _OPENERS: dict[str, Callable[..., object]] = {
     "open_model": ServedModel,
     "open_stream": ServedStream,
 }
-_FUNCTIONS: dict[str, Callable[..., str]] = {"frequent": frequent, "attributes": attribute_items}
+_FUNCTIONS: dict[str, Callable[..., str]] = {"frequent": frequent, "attributes": attribute_rules}
 _TAKE_DATA = frozenset(("open_model", "learn"))
 
 

@@ -57,10 +57,7 @@ class Model(NamedTuple):
         head, summary = [f"# {self._describe(result)}"], f"# {kind} above: {len(lines):,}"
         if self.left_out:
             names = show_items(sorted(self.left_out, key=incmine.item_order))
-            head.append(
-                f"# Left out, because they have fractions: {names}. To mine them, turn them into "
-                "ranges first, as Weka's Discretize filter does."
-            )
+            head.append(f"# Attributes that give no items: {names}.")
         if is_abridged:
             head.append(
                 f"# A set of more than {result.max_length} items stands for its subsets of at most "

@@ -10,6 +10,7 @@ import numpy as np
 
 import incmine
 from incmine import Item
+from moa_tasks.attributes import header_rules
 from moa_tasks.curve import java_double
 from moa_tasks.evaluation import Evaluation
 from moa_tasks.learners import new_miner, segment_length, shown
@@ -171,10 +172,36 @@ def frequent(
     return "\n".join(_line(itemset.items, [itemset.count]) for itemset in found)
 
 
-def attribute_items(attributes: list[tuple[str, list[str] | None]]) -> str:
-    """A line for each attribute of a header, with its items as JSON between tabs."""
-    lines = (incmine.attribute_items(name, labels) for name, labels in attributes)
-    return "\n".join("\t".join(json.dumps(x, ensure_ascii=False) for x in line) for line in lines)
+def attribute_rules(
+    attributes: list[tuple[str, list[str] | None]],
+    samples: list[list[tuple[float, int]]],
+    known: list[str | None],
+    is_late: bool,
+) -> str:
+    """For each attribute a line with tabs: its rule, its use, its edges, and its items as JSON.
+
+    `known` has the rules that attributes of these names already have, and `samples` the counts of
+    the values of the others.
+    """
+    counts = [
+        {labels[int(value)] if labels else value: n for value, n in sample}
+        for (_, labels), sample in zip(attributes, samples, strict=True)
+    ]
+    lines = []
+    for (_, labels), rule, old in zip(
+        attributes, header_rules(attributes, counts, is_late), known, strict=True
+    ):
+        rule = incmine.ColumnRule(*json.loads(old)) if old else rule
+        items = (
+            rule.bin_names()
+            if rule.use == "bins"
+            else map(rule.item, [1] if labels is None else labels)
+        )
+        words = (json.dumps(item, ensure_ascii=False) for item in items)
+        lines.append(
+            "\t".join([json.dumps(rule), rule.use, " ".join(map(str, rule.edges)), *words])
+        )
+    return "\n".join(lines)
 
 
 def _line(items: Sequence[Item], counts: Iterable[int]) -> str:

@@ -1,12 +1,10 @@
 """The stream of a mirrored task, whichever way it was given."""
 
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import incmine
-from incmine import Item
-from moa_tasks.capymoa_streams import CapyBaskets, CapyStream, no_items_error
+from moa_tasks.capymoa_streams import CapyBaskets, CapyStream
 from moa_tasks.options import Option, parse
 from moa_tasks.streams import STREAMS, open_stream, read_file
 
@@ -20,14 +18,14 @@ STREAM_OPTIONS = {
 
 class Source(NamedTuple):
     transactions: object  # whatever a miner can learn
-    left_out: Sequence[Item] = ()
+    left_out: Callable[[], Sequence[str]] = list  # the attributes that are no items, once known
 
 
 def open_source(stream: object, n_first: int) -> Source:
-    """One pass. As in MOA, an attribute with a fraction in the first `n_first` rows is left out."""
+    """One pass. As in MOA, the first `n_first` rows fix the items of each attribute."""
     if isinstance(stream, CapyStream):
         baskets = CapyBaskets(stream, n_first)
-        return Source(baskets, baskets.left_out)
+        return Source(baskets, lambda: baskets.left_out)
     if not isinstance(stream, str):
         return Source(stream)
     name, values = parse(stream, STREAM_OPTIONS, "stream")
@@ -42,12 +40,9 @@ def require_restartable(stream: object) -> None:
 
 
 def _open_arff(path: str | None, n_first: int) -> Source:
-    if path is None or not Path(path).is_file():  # a pipe cannot be looked at beforehand
-        return Source(read_file(path, format="arff"))
-    has_fraction = incmine.arff_fractions(path, n_first)
-    if all(has_fraction.values()) and has_fraction:
-        raise no_items_error()
-    names = [name for name in has_fraction if has_fraction[name]]
-    items = (incmine.attribute_items(name, None)[0] for name in names)
-    left_out = [item for item in items if item is not None]
-    return Source(read_file(path, format="arff", ignore=names), left_out)
+    reader = read_file(path, format="arff", sample_rows=n_first)
+
+    def left_out() -> list[str]:
+        return [name for name, rule in reader.decisions["columns"].items() if rule["use"] == "none"]
+
+    return Source(reader, left_out)

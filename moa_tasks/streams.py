@@ -14,7 +14,7 @@ class Stream(NamedTuple):
     open: Callable[..., Iterable["incmine.Batch"]]
 
 
-def read_file(path: str | None, **options: Any) -> Iterable["incmine.Batch"]:
+def read_file(path: str | None, **options: Any) -> "incmine.Reader":
     if path is None:
         raise incmine.ParameterError("the stream needs a file: name one with -f")
     if sys.stdin is None and (path == "-" or path.startswith(("/dev/stdin", "/dev/fd/"))):
@@ -28,6 +28,8 @@ def read_file(path: str | None, **options: Any) -> Iterable["incmine.Batch"]:
 def _read_any(header: bool, no_header: bool, **options: Any) -> Iterable["incmine.Batch"]:
     for name in ("key", "item", "ignore", "exclude", "time"):
         options[name] = options[name] and [word.strip() for word in options[name].split(",")]
+    for name in ("where", "bins"):
+        options[name] = options[name] and [word.strip() for word in options[name].split(";")]
     return read_file(header=header if header or no_header else None, **options)
 
 
@@ -57,6 +59,9 @@ STREAMS = {
             Option("noHeader", "H", False, "no_header"),
             Option("skipLines", "l", -1, "skip_lines", no_limit=True),
             Option("encoding", "e", None, "encoding"),
+            Option("where", "w", None, "where"),
+            Option("bins", "b", None, "bins"),
+            Option("sheet", "E", None, "sheet"),
         ),
         _read_any,
     ),

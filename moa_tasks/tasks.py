@@ -135,7 +135,7 @@ class LearnModel(_Task):
                 model.miner.learn_many(part)
         if self.task_result_file:
             model.miner.save(self.task_result_file)
-        return model._replace(left_out=source.left_out)
+        return model._replace(left_out=source.left_out())
 
 
 @dataclass(kw_only=True)

@@ -14,6 +14,7 @@ _MODULES = {
     "Change": "change.tracking",
     "ChangeTracker": "change.tracking",
     "CheckpointError": "base.errors",
+    "ColumnRule": "sources.readers.attributes",
     "IncMineError": "base.errors",
     "InputError": "base.errors",
     "Item": "data.batch",
@@ -29,8 +30,7 @@ _MODULES = {
     "Rule": "results.rules",
     "Rules": "results.rules",
     "StoredSets": "results.stored",
-    "arff_fractions": "sources.readers.arff",
-    "attribute_items": "sources.readers.attributes",
+    "attribute_rules": "sources.readers.attributes",
     "batches": "sources.inputs",
     "best_rules": "miners.questions",
     "cancellable": "base.limits",
@@ -96,8 +96,8 @@ if TYPE_CHECKING:
     from incmine.sources.generator import generate as generate
     from incmine.sources.inputs import batches as batches
     from incmine.sources.mixing import drift_stream as drift_stream
-    from incmine.sources.readers.arff import arff_fractions as arff_fractions
-    from incmine.sources.readers.attributes import attribute_items as attribute_items
+    from incmine.sources.readers.attributes import ColumnRule as ColumnRule
+    from incmine.sources.readers.attributes import attribute_rules as attribute_rules
     from incmine.sources.readers.reader import Reader as Reader
     from incmine.sources.readers.reader import read_transactions as read_transactions
 else:

@@ -1,7 +1,6 @@
 """One rule turns attributes into items, whoever reads the file."""
 
 import json
-import re
 import sys
 from importlib.util import find_spec
 
@@ -18,15 +17,10 @@ LEARNER = f"ExactMiner -s 0.01 -l {SEGMENT_LENGTH}"
 
 
 def check(case, outcome):
-    if case.error:
-        assert re.search(case.error, outcome)
-    else:
-        lines = outcome.splitlines()
-        if case.left_out:
-            assert lines.pop(1).startswith(
-                f"# Left out, because they have fractions: {case.left_out}."
-            )
-        assert lines == str(moa_tasks.LearnModel(LEARNER, case.transactions).run()).splitlines()
+    lines = outcome.splitlines()
+    if case.left_out:
+        assert lines.pop(1) == f"# Attributes that give no items: {case.left_out}."
+    assert lines == str(moa_tasks.LearnModel(LEARNER, case.transactions).run()).splitlines()
 
 
 @pytest.mark.parametrize("class_index", [-1, 0])

@@ -85,11 +85,9 @@ def test_a_bad_line_beyond_the_limit_is_not_read(zaki, tmp_path, all_ways):
         ("LearnEvaluateModel -l bayes.NaiveBayes", "not an instance of .*ItemsetMiner"),
         ("LearnEvaluateModel -e BasicClassificationPerformanceEvaluator", "ItemsetEvaluator"),
         ("LearnEvaluateModel -d {folder}/no/curve.csv", "cannot write the dump file"),
-        ("LearnModel -l IncMine -s (ArffFileStream -f {folder}/a.arff)", "none is an item"),
     ],
 )
 def test_moa_refuses_in_one_line(task, message, tmp_path):
-    (tmp_path / "a.arff").write_text("@relation a\n@attribute x numeric\n@data\n0.5\n")
     with pytest.raises(moa_tasks.MoaError, match=message) as error:
         moa_tasks.run_in_moa(task.format(folder=tmp_path))
     assert "\n" not in str(error.value)

@@ -196,30 +196,32 @@ def test_the_supermarket(all_ways):
         assert columns(way(f"LearnEvaluateModel {task}"))["frequent itemsets"][-1] == "114.0"
 
 
-def test_a_fraction_anywhere_in_the_first_segment_leaves_its_attribute_out(tmp_path, in_moa):
-    path = tmp_path / "shop.arff"
-    path.write_text(ARFF + "t,?,?,?,2\n" * 7 + "t,?,?,?,0.5\n" + "t,?,?,?,2\n" * 5)
+def test_the_first_segment_fixes_the_bins_however_the_model_is_read_or_saved(tmp_path, in_moa):
+    path, rest = tmp_path / "shop.arff", tmp_path / "rest.arff"
+    rows = ["t,?,?,?,2\n"] * 7 + ["t,?,?,?,0.5\n"] + ["t,?,?,?,3\n"] * 5
+    path.write_text(ARFF + "".join(rows))
     stream = f"-s (ArffFileStream -f {path})"
-    text = in_moa(f"LearnModel -l (IncMine -l 10 -w 1) {stream}")
-    assert table(text) == {frozenset(["tea"]): (13,)}
-    assert "# Left out, because they have fractions: [buns]" in text
-    # Rows before the fraction read the model, which must not change what it becomes.
-    curve = columns(in_moa(f"LearnEvaluateModel -l (IncMine -l 10) -f 3 {stream}"))
-    assert curve["frequent itemsets"] == ("3.0", "3.0", "1.0", "1.0", "1.0")
-    with pytest.raises(moa_tasks.MoaError, match=r'"buns" has the fraction 0\.5 in instance 8'):
-        in_moa(f"LearnModel -l (IncMine -l 7) {stream}")
+    text = in_moa(f"LearnModel -l (IncMine -l 10 -w 1 -s 0.3) {stream}")
+    assert table(text)[frozenset(["tea"])] == (13,)
+    assert "\n[buns=[2, inf), tea]\t12\n" in text
+    curve = columns(in_moa(f"LearnEvaluateModel -l (IncMine -l 10 -w 1 -s 0.3) -f 3 {stream}"))
+    assert curve["frequent itemsets"] == ("3.0",) * 5
+    for cut in (4, 11):
+        rest.write_text(ARFF + "".join(rows[cut:]))
+        in_moa(f"LearnModel -l (IncMine -l 10 -w 1 -s 0.3) {stream} -m {cut} -O {tmp_path}/m.moa")
+        assert in_moa(f"LearnModel -l file:{tmp_path}/m.moa -s (ArffFileStream -f {rest})") == text
 
 
 def test_the_default_stream_and_stock_learners(in_moa):
     text = in_moa("LearnModel -m 3000 -l IncMine")
     assert sum(table(text)[frozenset([f"class=class{n}"])][0] for n in (1, 2)) == 1000
-    assert "[numeric1, numeric2, numeric3, numeric4, numeric5]" in text
+    assert "numeric1=(-inf, 0." in text
     assert "moa.classifiers.bayes.NaiveBayes" in in_moa("LearnModel -m 100")
 
 
 def test_a_drift_between_numbered_and_named_items_ends_with_its_files(tmp_path, in_moa):
     (tmp_path / "a.ascii").write_text(zaki_text([[1, 2]] * 300))
-    (tmp_path / "b.arff").write_text(ARFF + "t,?,?,?,0\n" * 200)
+    (tmp_path / "b.arff").write_text(ARFF + "t,?,?,?,?\n" * 200)
     text = in_moa(
         "LearnModel -m 2000 -l ExactMiner -s (ConceptDriftStream -p 250 -w 100 "
         f"-s (ZakiFileStream -f {tmp_path}/a.ascii) "

@@ -96,6 +96,19 @@ CHECKPOINTS = {
     "till.csv": "-s 20% -w 3 --segment-duration 2h --time Time --timezone UTC --exclude jam",
 }
 
+# Tables whose items today's rules would spell otherwise: the flags, the header and the rows.
+TABLE_FLAGS = "--min-count 1 -l 100 -w 10"
+TABLES = {
+    "people.csv": ("--format categorical", "age,alone", [f"{n}.0,{n % 2 == 0}" for n in range(40)]),
+    "walks.arff": (
+        "",
+        "@relation walks\n@attribute sky {sun,rain}\n@attribute walk {yes,no}\n"
+        "@attribute degrees numeric\n@data",
+        [f"{('sun,yes', 'rain,no')[n % 2]},{n + 1}" for n in range(40)],
+    ),
+    "returns.csv": ("", "Receipt,Item,Qty", [f"{n},tea,{(1, -1)[n % 2]}" for n in range(40)]),
+}
+
 # A MOA model: its learner, and the input that it has learnt.
 MODELS = {
     "incmine": ("IncMine -s 0.2 -r 0.7 -l 20 -w 3", "numbers.ascii"),

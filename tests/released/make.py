@@ -41,11 +41,14 @@ def write_inputs():
     Path("inputs").mkdir()
     for name in {*cases.CHECKPOINTS, *(name for _, name in cases.MODELS.values())}:
         Path("inputs", name).write_text(cases.input_text(name, stop=cases.N_LEARNT), "utf-8")
+    for name, (_, header, rows) in cases.TABLES.items():
+        Path("inputs", name).write_text("\n".join([header, *rows, ""]), "utf-8")
 
 
 def write_checkpoints():
     Path("checkpoints").mkdir()
-    for name, flags in cases.CHECKPOINTS.items():
+    tables = {name: f"{table[0]} {cases.TABLE_FLAGS}" for name, table in cases.TABLES.items()}
+    for name, flags in (cases.CHECKPOINTS | tables).items():
         arguments = f"mine inputs/{name} {flags} --checkpoint checkpoints/{name}.incmine"
         command = [sys.executable, "-m", "incmine", *shlex.split(arguments)]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)

@@ -64,14 +64,6 @@ final class Chunk implements Remote.Data, Serializable {
         offsets[++nRows] = nValues;
     }
 
-    /** Turns a label into padding, wherever it stands. */
-    void drop(String label) {
-        Integer code = codes.get(label);
-        if (code != null) {
-            labels.set(code, "null");
-        }
-    }
-
     @Override
     public int size() {
         return Integer.BYTES * (nRows + 1 + offsets[nRows]);

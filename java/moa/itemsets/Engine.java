@@ -56,6 +56,9 @@ public final class Engine implements Serializable {
     /** Takes the instance. True when it is time to {@link #handOver}. */
     public boolean add(Instance instance) {
         coder.encode(instance, filling, nSeen() < segmentLength);
+        if (nSeen() == segmentLength) {
+            coder.settle(filling);
+        }
         boolean isFull = filling.nRows >= wantedRows || filling.nValues >= MOST_VALUES;
         return isFull && !isUnsettled();
     }
@@ -87,6 +90,9 @@ public final class Engine implements Serializable {
 
     /** The options are the learner's present ones, as JSON. */
     public String modelText(TaskMonitor monitor, String learnerOptions) {
+        if (isUnsettled()) {
+            coder.labels(filling); // which finds the attributes that are left out so far
+        }
         return Remote.text(read(monitor, "text", Json.array(coder.leftOut), learnerOptions));
     }
 
@@ -132,7 +138,7 @@ public final class Engine implements Serializable {
         }
     }
 
-    /** Until the first segment has shown which numbers are items, it stays here and is resent. */
+    /** Until the first segment has fixed the attributes' items, it stays here and is resent. */
     private boolean isUnsettled() {
         return coder.hasNumbers && nSeen() < segmentLength;
     }
@@ -140,7 +146,7 @@ public final class Engine implements Serializable {
     private void send(Chunk chunk, TaskMonitor monitor) {
         boolean isAfresh = chunk.first == 0 && coder.hasNumbers;
         remote(monitor).send("learn", chunk, chunk.first, chunk.nRows,
-                Json.array(chunk.labels), isAfresh, Json.quote(memoryLimit));
+                Json.array(coder.labels(chunk)), isAfresh, Json.quote(memoryLimit));
     }
 
     private void confirm(TaskMonitor monitor) {

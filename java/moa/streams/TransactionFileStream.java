@@ -68,6 +68,15 @@ public class TransactionFileStream extends PythonStream {
     public StringOption encodingOption = new StringOption("encoding", 'e',
             "That of a text file, such as cp1252, if it is not UTF-8.", "");
 
+    public StringOption whereOption = new StringOption("where", 'w',
+            "Keep only some rows: COLUMN=VALUE or COLUMN!=VALUE, with semicolons.", "");
+
+    public StringOption binsOption = new StringOption("bins", 'b',
+            "How to cut measurements: 5, age=5 or age=18,30,65, with semicolons.", "");
+
+    public StringOption sheetOption = new StringOption("sheet", 'E',
+            "The sheet of a workbook, by name or number.", "");
+
     public TransactionFileStream() {
         super("TransactionFileStream");
     }
@@ -79,6 +88,6 @@ public class TransactionFileStream extends PythonStream {
 
     @Override
     public String getPurposeString() {
-        return "Baskets from a FIMI, SPMF, Zaki, CSV, JSON Lines, Parquet, Arrow or ARFF file.";
+        return "Baskets from a FIMI, SPMF, Zaki, CSV, Excel, JSON, Parquet, Arrow or ARFF file.";
     }
 }

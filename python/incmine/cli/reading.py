@@ -24,6 +24,17 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "--quantity": {"metavar": "COLUMN", "help": "A row with zero or less here is no purchase."},
     "--ignore": {**_COLUMNS, "help": "A column to leave out. Repeatable."},
     "--exclude": {"multiple": True, "metavar": "ITEM", "help": "An item to leave out. Repeatable."},
+    "--where": {
+        "multiple": True,
+        "metavar": "COLUMN=VALUE",
+        "help": "Keep only such rows; also a,b for either, != for all others. Repeatable.",
+    },
+    "--bins": {
+        "multiple": True,
+        "metavar": "BINS",
+        "help": "How to cut measurements: 5, age=5, or edges, as in age=18,30,65.  [default: 4]",
+    },
+    "--sample-rows": {"type": int, "metavar": "N", "help": "The first rows, which fix the bins."},
     "--merge-keys": {"is_flag": True, "help": "Let one key span several days or shops."},
     "--time": {**_COLUMNS, "help": "The timestamp. Give it twice for a date and a time of day."},
     "--date-order": {
@@ -43,6 +54,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "--item-separator": {"metavar": "CHAR", "help": "What separates the items within one cell."},
     "--header/--no-header": {"help": "Whether the first row names the columns."},
     "--skip-lines": {"type": int, "metavar": "N", "help": "Lines to pass over at the top."},
+    "--sheet": {"metavar": "NAME", "help": "The sheet of a workbook, by name or number."},
     "--encoding": {"metavar": "NAME", "help": "Such as cp1252 or utf-16.  [default: utf-8]"},
 }
 

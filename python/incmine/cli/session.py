@@ -25,6 +25,7 @@ from incmine.output.writers import WRITERS
 from incmine.results.result import Result
 from incmine.sources.readers.growing import PinnedFile
 from incmine.sources.readers.options import codec
+from incmine.sources.readers.parts import with_parts_joined
 from incmine.sources.readers.streams import Input
 from incmine.sources.readers.watching import current_watch
 
@@ -47,7 +48,8 @@ class Session:
     def run(self, checkpoint: str | None, *, as_new: bool) -> None:
         self._options = repr(sorted(self.reading.options.items()))
         encoding = codec(self.reading.options.get("encoding", "utf-8"))
-        inputs = [p if Input(p).is_pipe else PinnedFile(p, encoding) for p in self.reading.paths]
+        paths = with_parts_joined(self.reading.paths)
+        inputs = [p if Input(p).is_pipe else PinnedFile(p, encoding) for p in paths]
         self._has_pipe = any(isinstance(source, str) for source in inputs)
         if (self.stamp or self.wall_clock) and not all(isinstance(s, str) for s in inputs):
             raise click.UsageError("--wall-clock and --stamp are for a pipe, such as -")
@@ -147,11 +149,18 @@ class Session:
     def _read(self, source: Any, is_announced: bool) -> Iterator[Batch]:
         watch = current_watch()
         watch.open_basket = watch.first_key = None
-        reading = replace(self.reading, paths=(source,))
+        options = self.reading.options | {"decisions": self._checkpoint.decisions}
+        reading = replace(self.reading, paths=(source,), options=options)
         reader = reading.open() if self.stamp else self.mining.open(reading)
         if not is_announced:
             return iter(reader)
-        return with_progress(reader, reader, show_bar=not self.every_slide or bool(self.path))
+
+        def batches() -> Iterator[Batch]:
+            for batch in reader:
+                self._checkpoint.decisions = reader.decisions
+                yield batch
+
+        return with_progress(reader, batches(), show_bar=not self.every_slide or bool(self.path))
 
     def _learn(self) -> None:
         for _ in self._checkpoint.steps():

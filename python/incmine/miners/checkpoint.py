@@ -19,6 +19,7 @@ from incmine.data.batch import Batch
 from incmine.miners.base import Miner, load_with_notes
 from incmine.miners.known import KnownInput, transaction_hashes
 from incmine.miners.named import NamedInput
+from incmine.sources.readers.findings import FIRST_RULES
 
 MAX_INPUTS = 10_000
 SECONDS_BETWEEN_SAVES = 0.25  # at least; an untuned guess
@@ -68,6 +69,7 @@ class Checkpoint:
         self.miner, self.path = miner, path
         self.inputs: list[KnownInput] = []
         self.named: list[NamedInput] = []
+        self.decisions: Any = None  # what the readers have fixed, such as the edges of bins
         self.tails: list[Part] = []  # provisional: in every result, and not in the saved miner
         self._queue: list[Part] = []  # what the miner has yet to take, after what it holds
         self._n_settled = miner.n_seen  # the number in the stream of the first in the queue
@@ -87,7 +89,9 @@ class Checkpoint:
     def _restore(self, notes: dict[str, Any]) -> None:
         if "checkpoint" not in notes:
             self.named = [NamedInput(**fields) for fields in notes["inputs"]]
+            self.decisions = FIRST_RULES
             return
+        self.decisions = notes.get("decisions")
         self.inputs = [KnownInput(**fields) for fields in notes["known"]]
         self.named = [NamedInput(**fields) for fields in notes["named"]]
         for baskets, times, place, key in notes["waiting"]:
@@ -186,6 +190,7 @@ class Checkpoint:
         inputs = [known for known in self.inputs if known in recent or known in sources]
         return {
             "checkpoint": _NOTES_VERSION,
+            "decisions": self.decisions,
             "known": list(map(vars, inputs)),
             "named": list(map(vars, self.named)),
             "waiting": [

@@ -1,5 +1,6 @@
 """Turn whatever a user hands to a miner into batches."""
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from os import PathLike
 from typing import Any
@@ -43,9 +44,7 @@ def batches(source: Any, room: Callable[[], int] = lambda: CHUNK) -> Iterator[Ba
     elif package == "pyarrow" and hasattr(source, "type"):
         yield from _from_arrow(source)
     elif _is_table(source):
-        from incmine.sources.readers.reader import read_transactions
-
-        yield from read_transactions(source)
+        yield from _from_table(source)
     elif isinstance(source, Iterable):
         yield from _from_iterable(source, room)
     else:
@@ -54,6 +53,27 @@ def batches(source: Any, room: Callable[[], int] = lambda: CHUNK) -> Iterator[Ba
 
 def _is_table(source: Any) -> bool:
     return hasattr(type(source), "__arrow_c_stream__") or type(source).__name__ == "LazyFrame"
+
+
+def _from_table(table: Any) -> Iterator[Batch]:
+    """Nobody sees this reader's description, so what it leaves out is told by a warning."""
+    from incmine.sources.readers.reader import read_transactions
+
+    reader = read_transactions(table)
+    try:
+        yield from reader
+    except InputError as error:
+        if " --" not in str(error):
+            raise
+        advice = (
+            "To give an option, pass incmine.read_transactions(table, ...) in the table's place"
+        )
+        raise InputError(f"{error}. {advice}") from None
+    is_categorical = "categorical table" in reader.description
+    if ": left out " in reader.description or (
+        is_categorical and ", without " in reader.description
+    ):
+        warnings.warn(reader.description, stacklevel=2)
 
 
 def _from_sequence(source: Sequence[Any]) -> Iterator[Batch]:

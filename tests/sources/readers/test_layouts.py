@@ -255,14 +255,22 @@ def test_a_categorical_table(save):
 def test_arff_attributes(save):
     head = "@relation r\n@attribute sky {sun, 'light rain'}\n@attribute tea {0,1}\n"
     head += "@attribute jam numeric\n@data\n"
-    assert read(save(head + "sun,1,0\n'light rain',?,2\n{}\n{0 'light rain', 2 1}\n{1 1}\n")) == [
+    rows = "sun,1,0\n'light rain',?,2\n{}\n{0 'light rain', 2 1}\n{1 1}\n"
+    assert read(save(head + rows), format="onehot") == [
         {"sky=sun", "tea"},
         {"sky=light rain", "jam"},
         {"sky=sun"},
         {"sky=light rain", "jam"},
         {"sky=sun", "tea"},
     ]
-    assert read(save(head + "sun,1,0.5\n"), ignore="jam") == [{"sky=sun", "tea"}]
+    assert read(save(head + rows), bins={"jam": [1]}) == [
+        {"sky=sun", "tea=1", "jam=(-inf, 1)"},
+        {"sky=light rain", "jam=[1, inf)"},
+        {"sky=sun", "tea=0", "jam=(-inf, 1)"},
+        {"sky=light rain", "tea=0", "jam=[1, inf)"},
+        {"sky=sun", "tea=1", "jam=(-inf, 1)"},
+    ]
+    assert read(save(head + "sun,1,0.5\n"), ignore="jam") == [{"sky=sun", "tea=1"}]
     assert read(save(head + "sun,1,5\n?,0,5\n"), key="jam", item="sky") == [{"sun"}]
 
 

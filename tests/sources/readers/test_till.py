@@ -41,8 +41,8 @@ def test_receipts_equal_the_naive_grouping(save, tiny_chunks, seed):
         rows.sort(key=lambda row: row[:2], reverse=seed % 3 == 2)
     expected = {}
     for shop, number, item, quantity in rows:
-        bought = {item} - {"bag", ""} if quantity > 0 else set()
-        expected.setdefault((shop, number), set()).update(bought)
+        expected.setdefault((shop, number), set()).update({item} - {""} if quantity > 0 else {None})
+    expected = {key: items - {"bag", None} for key, items in expected.items() if items != {None}}
     path = save("shop,no,item,quantity\n" + "".join("{},{},{},{}\n".format(*row) for row in rows))
     reader = incmine.read_transactions(path, key=["shop", "no"], exclude=["bag"])
     assert sets(reader) == sets(reader) == list(expected.values())
@@ -251,7 +251,7 @@ def test_the_flags_reach_the_reader(save):
     flags = ["--key", "1", "--item", "2", "--quantity", "3", "--exclude", "8", "--no-header"]
     assert CliRunner().invoke(command, [str(path), *flags]).output.splitlines() == [
         "['exclude', 'header', 'item', 'key', 'quantity']",
-        "[[7, 9], []]",
+        "[[7, 9]]",
     ]
 
 

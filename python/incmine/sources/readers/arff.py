@@ -1,205 +1,274 @@
 """Weka's ARFF, dense and sparse. An attribute gives the same items as it does in MOA."""
 
-import os
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from incmine.arrays.jit import Array
 from incmine.arrays.rows import offsets_of
 from incmine.base.errors import InputError
 from incmine.data.batch import Batch, Item
 from incmine.sources.readers import columns as cols
-from incmine.sources.readers.attributes import attribute_items, is_identifier
+from incmine.sources.readers.arff_syntax import (
+    QUOTED_MARK,
+    WEIGHT_MARK,
+    Attribute,
+    cell_text,
+    read_header,
+    simplified,
+)
+from incmine.sources.readers.attributes import MANY_FLAGS, ColumnRule, attribute_rules, column_rule
 from incmine.sources.readers.blocks import InputTable, TextBlock, name_cells, text_blocks
-from incmine.sources.readers.guessing.names import plain
-from incmine.sources.readers.items import RowError, amount, until_fault
-from incmine.sources.readers.options import Options, codec, flag
-from incmine.sources.readers.streams import Input, Text
+from incmine.sources.readers.categories import fixed, sampled, tell
+from incmine.sources.readers.guessing.names import is_identifier
+from incmine.sources.readers.guessing.plans import listed, plan_for, resolve
+from incmine.sources.readers.items import RowError, until_fault
+from incmine.sources.readers.options import DATE_ORDERS, Options, flag
+from incmine.sources.readers.selection import selected
+from incmine.sources.readers.streams import Text
 from incmine.sources.readers.tables import read_table
+from incmine.sources.readers.times import TimeReader
 from incmine.sources.readers.tokens import arff_dialect, split_cells
 
 _OMITTED = "\0"  # stands for a value that a sparse row leaves out; no text holds it
-_ATTRIBUTE = re.compile(
-    r"""@attribute\s+('(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[^\s{]+)\s*(\{.*|numeric|real|integer|string|date)""",
-    re.IGNORECASE,
-)
-
-
-class Attribute(NamedTuple):
-    name: str
-    kind: str  # nominal, numeric, real, integer, string or date
-    items: dict[str, Item | None]  # by nominal value, as they are declared
-
-    def item(self, value: str) -> Item | None:
-        if value == "?":
-            return None
-        if self.kind == "nominal":
-            if value not in self.items:
-                raise InputError(f"{value!r:.60} is not a value of the attribute {self.name}")
-            return self.items[value]
-        if self.kind in ("string", "date"):
-            return f"{self.name}={value}"
-        if (number := amount(value)) is None or not number.is_integer():
-            raise InputError(
-                f"the attribute {self.name} has {value!r:.60}, which is no count of an item. Make "
-                f"it nominal, or give {flag('ignore', self.name)}"
-            )
-        return attribute_items(self.name, None)[0] if number else None
-
-    @property
-    def omitted(self) -> Item | None:
-        """A sparse row leaves out the first value; but an only value, as in `{t}`, is written."""
-        return next(iter(self.items.values())) if len(self.items) > 1 else None
+_LAYOUTS = {"onehot": True, "categorical": False}
 
 
 def read_arff(text: Text, options: Options, say: Callable[[str], None]) -> Iterator[Batch]:
-    attributes = _read_header(text)
-    names = [attribute.name for attribute in attributes]
+    attributes = read_header(text)
+    rows = _Rows(attributes)
 
     def blocks() -> Iterator[TextBlock]:
-        return text_blocks(text.name, text, arff_dialect())
+        return text_blocks(text.name, map(simplified, text), arff_dialect())
 
-    if options.key or options.item or options.wants_time:  # a table like any other
-        return read_table(_as_table(text, names, blocks), options, say)
-    ignored = {plain(word) for name in options.ignore for word in (name, *str(name).split(","))}
-    if ignored and not ignored & {*map(plain, names), *map(str, range(1, len(names) + 1))}:
-        raise InputError(f"{text.name}: there is no attribute {options.ignore[0]!r} to ignore")
-    is_used = [
-        not ignored & {plain(name), str(number)} and (kind == "nominal" or not is_identifier(name))
-        for number, (name, kind, _) in enumerate(attributes, 1)
-    ]
-    unused = [name for name, used in zip(names, is_used, strict=True) if not used]
-    say(f"ARFF, {sum(is_used):,} attributes" + f", without {' + '.join(unused)}" * bool(unused))
-    return until_fault(blocks(), _RowParser(attributes, is_used).read)
+    def dense_blocks() -> Iterator[TextBlock]:
+        return until_fault(blocks(), rows.dense)
 
-
-def arff_fractions(path: str | os.PathLike[str], n_rows: int) -> dict[str, bool]:
-    """For each attribute that could give an item, whether it has a fraction in the first rows."""
-    source = Input(path)
-    with source.open() as stream:
-        text = Text(source, stream, codec("utf-8"))
-        attributes = _read_header(text)
-        is_used = [a.kind == "nominal" or not is_identifier(a.name) for a in attributes]
-        rows = _Fractions(attributes, is_used)
-        found: set[Item] = set()
-        for batch in until_fault(text_blocks(text.name, text, arff_dialect()), rows.read):
-            found.update(*batch.slice(0, n_rows).to_lists())
-            if (n_rows := n_rows - len(batch)) <= 0:
-                break
-    return {a.name: at in found for at, a in enumerate(attributes) if is_used[at]}
-
-
-def _as_table(
-    text: Text, names: list[str], blocks: Callable[[], Iterator[TextBlock]]
-) -> InputTable:
-    def dense(block: TextBlock) -> TextBlock:
-        cols.require(~_is_sparse(block), "a sparse row has no columns for keys, items or times")
-        codes, values = cols.coded(block.cells)
-        is_known = np.array([*(value != "?" for value in values), False])
-        cells = block.cells.take(cols.to_arrow(np.arange(len(block.cells)), is_known[codes]))
-        return TextBlock(block.name, block.chunk, block.starts, block.offsets, cells)
-
-    sample = text.sample()
+    sample = simplified(text.sample())
     first = TextBlock.of(text.name, sample, split_cells(sample.data, arff_dialect()))
-    return InputTable(
-        text.name, "ARFF", names, first, lambda: until_fault(blocks(), dense), text.is_pipe
-    )
+    names = [attribute.name for attribute in attributes]
+    table = InputTable(text.name, "ARFF", names, first, dense_blocks, text.is_pipe)
+    is_long = options.key or options.quantity or options.group_by_time or options.format == "long"
+    is_long = is_long or (options.wants_time and options.findings.has_first_rules)
+    times: Any = ()
+    if options.wants_time:
+        times = plan_for(table, replace(options, format="categorical")).time
+        options = _with_date_order([attributes[index] for index in times], text.name, options)
+    if is_long or (options.item and options.format not in _LAYOUTS):  # a table like any other
+        yield from read_table(table, options, say)
+        return
+
+    where = resolve(table, "where", tuple(condition.column for condition in options.where))
+    stream = rows.settled(blocks(), table, times, options)
+    unused = [
+        rule.name for at, rule in enumerate(rows.rules) if rule.use == "none" and at not in times
+    ]
+    n_flags = sum(rule.use in ("flag", "mark") for rule in rows.rules)
+    n_used = len(names) - len(unused) - len(times)
+    kind = "one-hot" if 2 * n_flags > n_used else "categorical"
+    without = f", without {listed(unused, ' + ')}" * bool(unused)
+    say(f"ARFF, a {kind} table of {n_used:,} attributes{without}")
+    clock = TimeReader(times, names, options, None if text.is_pipe else dense_blocks)
+
+    def read(block: Any) -> Batch:
+        batch = name_cells(*rows.cells(block), rows.item)
+        return replace(batch, times=clock.read(rows.dense(block))) if times else batch
+
+    chosen = selected(stream, where, options, is_counted=True, cells_of=rows.dense)
+    yield from until_fault(chosen, read)
 
 
-def _read_header(text: Text) -> list[Attribute]:
-    attributes: list[Attribute] = []
-    while (sample := text.sample()).data:
-        for number, line in enumerate(sample.data.decode().split("\n")[:-1], sample.line):
-            word = line.strip().lower()
-            if word.startswith("@data") and attributes:
-                text.start_at(number + 1)
-                return attributes
-            if found := _ATTRIBUTE.match(line.strip()):
-                attributes.append(_attribute(*found.groups()))
-            elif word and not word.startswith(("%", "@relation")):
-                raise InputError(
-                    f"{text.name}, line {number}: expected a nominal, numeric, string or date "
-                    f"@attribute, and then @data; got {line!r:.60}"
-                )
-        text.start_at(sample.line_at(len(sample.data)))
-    raise InputError(f"{text.name}: the ARFF header has no @data line")
-
-
-def _attribute(name: str, kind: str) -> Attribute:
-    def cells(part: str) -> list[str]:
-        rows = split_cells(f"{part}\n".encode(), arff_dialect()).to_lists(1)
-        return rows[0] if rows else []
-
-    name = "".join(cells(name))
-    if not kind.startswith("{"):
-        return Attribute(name, kind.lower(), {})
-    values = cells(kind)
-    return Attribute(name, "nominal", dict(zip(values, attribute_items(name, values), strict=True)))
+def _with_date_order(attributes: list[Attribute], name: str, options: Options) -> Options:
+    """A date attribute declares the order of its day, month and year."""
+    for attribute in (a for a in attributes if a.kind == "date"):
+        letters = re.sub("'[^']*'", " ", attribute.date_format)
+        order = "".join(dict.fromkeys(re.findall("[yMd]", letters))).lower()
+        is_joined = re.search("yM|Md|dM|My|dy", letters) and "yyyyMMdd" not in letters
+        if (order and order not in DATE_ORDERS) or is_joined or re.search("[DFkKuwWY]", letters):
+            raise InputError(
+                f"{name}: cannot read times in the date format {attribute.date_format!r} of "
+                f"{attribute.name}. A date needs a day, a month and a year"
+            )
+        options = replace(options, date_order=options.date_order or order or None)
+    return options
 
 
 def _is_sparse(block: TextBlock) -> Array:
     return np.frombuffer(block.chunk.data, np.uint8)[block.starts] == ord("{")
 
 
-class _RowParser:
-    def __init__(self, attributes: list[Attribute], is_used: list[bool]) -> None:
-        self.attributes, self.is_used = attributes, is_used
-        self.implied = [i for i, a in enumerate(attributes) if is_used[i] and a.omitted is not None]
+class _Rows:
+    def __init__(self, attributes: list[Attribute]) -> None:
+        self.attributes = attributes
+        self.rules: list[ColumnRule] = []
+        self._labels = [frozenset(attribute.labels or ()) for attribute in attributes]
+        self._implied: list[int] = []  # the attributes that give an item where they are omitted
 
-    def read(self, block: TextBlock) -> Batch:
+    def settled(
+        self, blocks: Iterator[TextBlock], table: InputTable, times: Any, options: Options
+    ) -> Iterator[TextBlock]:
+        """The same blocks, once the first rows have fixed the rules."""
+        attributes = self.attributes
+        counts: list[Counter[Any]] = [Counter() for _ in attributes]
+
+        def take(block: TextBlock) -> bool:
+            with suppress(RowError):  # it is raised again when the rows are read
+                try:
+                    self._count(block, counts)
+                except RowError as error:
+                    self._count(block.head(error.row), counts)
+            return False
+
+        declared = [(attribute.name, attribute.labels) for attribute in attributes]
+        is_declared = all(labels is not None for _, labels in declared) and (
+            len(declared) <= MANY_FLAGS
+            or attribute_rules(declared, counts) == attribute_rules(declared, counts, True)
+        )
+        is_known = all(a.name in options.findings.columns for a in attributes)
+        if not (is_declared or is_known or options.findings.has_first_rules):
+            blocks = sampled(blocks, len(attributes), table.is_pipe, options, take)
+        bins = dict(
+            zip(resolve(table, "bins", (*options.bins,)), options.bins.values(), strict=True)
+        )
+        wanted = set(resolve(table, "item", options.item) or range(len(attributes)))
+        wanted -= {*resolve(table, "ignore", options.ignore), *times}
+        for at, rule in enumerate(self._proposed(counts, options)):
+            if at in bins:
+                rule = column_rule(rule.name, counts[at], bins[at])
+            elif options.item and rule.use == "none":
+                rule = rule._replace(use="text")
+            rule = fixed(rule, bins.get(at), options) if at in wanted else rule._replace(use="none")
+            self.rules.append(rule)
+        tell((rule for rule in self.rules if rule.use == "bins"), table.name, options)
+        self._implied = [at for at in range(len(attributes)) if self.item(at, _OMITTED) is not None]
+        return blocks
+
+    def _proposed(self, counts: list[Counter[Any]], options: Options) -> list[ColumnRule]:
+        if options.findings.has_first_rules:
+            return list(map(_first_rule, self.attributes))
+        plain = [at for at, a in enumerate(self.attributes) if a.kind in ("nominal", "numeric")]
+        rules = [
+            column_rule(a.name, counts[at]) if a.kind == "string" else ColumnRule(a.name, "none")
+            for at, a in enumerate(self.attributes)
+        ]
+        has_texts = any(rule.use != "none" for rule in rules)
+        is_onehot = _LAYOUTS.get(
+            str(options.format), False if has_texts and len(plain) < MANY_FLAGS else None
+        )
+        declared = [(self.attributes[at].name, self.attributes[at].labels) for at in plain]
+        found = attribute_rules(declared, [counts[at] for at in plain], is_onehot, options.n_bins)
+        for at, rule in zip(plain, found, strict=True):
+            rules[at] = rule
+        return rules
+
+    def _count(self, block: TextBlock, counts: list[Counter[Any]]) -> None:
+        offsets, positions, codes, values = self.cells(block)
+        pairs, tallies = np.unique((positions.astype(np.int64) << 32) + codes, return_counts=True)
+        for pair, n in zip(pairs[pairs >= 0].tolist(), tallies[pairs >= 0].tolist(), strict=True):
+            with suppress(InputError, IndexError):
+                if (value := self._value(pair >> 32, values[pair & 0xFFFFFFFF])) is not None:
+                    counts[pair >> 32][value] += n
+        n_omitted = len(offsets) - 1 - np.bincount(positions, minlength=len(counts))
+        for at in np.flatnonzero(n_omitted > 0).tolist():
+            if (value := self._value(at, _OMITTED)) is not None:
+                counts[at][value] += int(n_omitted[at])
+
+    def dense(self, block: TextBlock) -> TextBlock:
+        """With plain values in its cells, and nulls where they are missing."""
+        cols.require(~_is_sparse(block), "a sparse row has no columns to choose, group or time by")
+        _, _, codes, values = self.cells(block)
+        texts = list(map(cell_text, values[:-1]))
+        is_known = np.array([*map(bool, texts), False])[codes]
+        if QUOTED_MARK.encode() in block.chunk.data:
+            return replace(block, cells=pa.array(texts).take(cols.to_arrow(codes, is_known)))
+        return replace(
+            block, cells=block.cells.take(cols.to_arrow(np.arange(len(codes)), is_known))
+        )
+
+    def cells(self, block: TextBlock) -> tuple[Array, Array, Array, list[str]]:
+        """The offsets of the rows, each value's attribute and code, and the values by code."""
         is_sparse, width = _is_sparse(block), len(self.attributes)
+        codes, values = cols.coded(block.cells)
+        if WEIGHT_MARK.encode() in block.chunk.data:
+            is_weight = np.array([*(v.startswith(WEIGHT_MARK) for v in values), False])[codes]
+            if is_weight.any():
+                message = "this row has an instance weight, but every transaction counts once"
+                raise RowError(int(is_weight.argmax()), message).in_rows(block.offsets)
         cols.require(
             np.where(is_sparse, block.widths % 2 == 0, block.widths == width),
             f"expected {width} values, or pairs of an index and a value in braces",
         )
-        codes, values = cols.coded(block.cells)
-        if not is_sparse.any():
-            return name_cells(block.offsets, block.positions, codes, values, self._item)
-
-        in_sparse = is_sparse.repeat(block.widths)
-        is_index = in_sparse & (block.positions % 2 == 0)
-        indices = [int(v) if re.fullmatch("[0-9]{1,9}", v) else width for v in values]
-        positions = np.where(
-            in_sparse, np.roll(np.array([*indices, width])[codes], 1), block.positions
-        )
-        offsets = offsets_of(~is_index)[block.offsets]
-        positions, codes = positions[~is_index], codes[~is_index]
-        if (positions >= width).any():
-            message = f"an index in braces is a number from 0 to {width - 1}"
-            raise RowError(int((positions >= width).argmax()), message).in_rows(offsets)
-        if self.implied:
-            offsets, positions, codes = self._with_omitted(offsets, positions, codes, len(values))
-        return name_cells(offsets, positions, codes, [*values, _OMITTED], self._item)
+        offsets, positions = block.offsets, block.positions
+        if is_sparse.any():
+            in_sparse = is_sparse.repeat(block.widths)
+            is_index = in_sparse & (positions % 2 == 0)
+            indices = [int(v) if re.fullmatch("[0-9]{1,9}", v) else width for v in values]
+            positions = np.where(
+                in_sparse, np.roll(np.array([*indices, width])[codes], 1), positions
+            )
+            offsets = offsets_of(~is_index)[offsets]
+            positions, codes = positions[~is_index], codes[~is_index]
+            if (positions >= width).any():
+                message = f"an index in braces is a number from 0 to {width - 1}"
+                raise RowError(int((positions >= width).argmax()), message).in_rows(offsets)
+            if self._implied:
+                offsets, positions, codes = self._with_omitted(
+                    offsets, positions, codes, len(values)
+                )
+        return offsets, positions, codes, [*values, _OMITTED]
 
     def _with_omitted(
         self, offsets: Array, positions: Array, codes: Array, code: int
     ) -> tuple[Array, Array, Array]:
         rows = np.arange(len(offsets) - 1).repeat(np.diff(offsets))
-        slots = np.full(len(self.attributes), len(self.implied))
-        slots[self.implied] = np.arange(len(self.implied))
-        is_omitted = np.ones((len(offsets) - 1, len(self.implied) + 1), bool)
+        slots = np.full(len(self.attributes), len(self._implied))
+        slots[self._implied] = np.arange(len(self._implied))
+        is_omitted = np.ones((len(offsets) - 1, len(self._implied) + 1), bool)
         is_omitted[rows, slots[positions]] = False
         more_rows, more_slots = np.nonzero(is_omitted[:, :-1])
         at = offsets[more_rows + 1]
         return (
             offsets + offsets_of(is_omitted[:, :-1].sum(axis=1)),
-            np.insert(positions, at, np.array(self.implied)[more_slots]),
+            np.insert(positions, at, np.array(self._implied)[more_slots]),
             np.insert(codes, at, code),
         )
 
-    def _item(self, index: int, value: str) -> Item | None:
-        if not self.is_used[index]:
+    def item(self, index: int, cell: str) -> Item | None:
+        rule = self.rules[index]
+        if rule.use == "none" or (value := self._value(index, cell)) is None:
             return None
-        attribute = self.attributes[index]
-        return attribute.omitted if value == _OMITTED else attribute.item(value)
+        return rule.item(value)
+
+    def _value(self, index: int, cell: str) -> str | float | None:
+        """A sparse row omits a 0 or a first label; but an only label, as in `{t}`, is written."""
+        name, kind, labels, _ = self.attributes[index]
+        if cell == _OMITTED:
+            is_first = labels and len(set(labels) - {"?"}) > 1 and labels[0] != "?"
+            return 0.0 if kind == "numeric" else labels[0] if labels and is_first else None
+        if (text := cell_text(cell)) is None:
+            return None
+        if kind == "nominal" and text not in self._labels[index]:
+            raise InputError(f"{text!r:.60} is not a value of the attribute {name}")
+        if kind != "numeric":
+            return text
+        try:
+            return number if (number := float(text)) == number else None
+        except ValueError:
+            advice = f"Mend it, or give {flag('ignore', name)}"
+            raise InputError(f"the numeric attribute {name} has {text!r:.60}. {advice}") from None
 
 
-class _Fractions(_RowParser):
-    """Reads a row as the positions of the attributes that have a fraction in it."""
-
-    def _item(self, index: int, value: str) -> Item | None:
-        is_numeric = self.attributes[index].kind in ("numeric", "real", "integer")
-        return index if is_numeric and not (amount(value) or 0.0).is_integer() else None
+def _first_rule(attribute: Attribute) -> ColumnRule:
+    """As 0.1.0 read it: each attribute by itself, and every number as a count."""
+    name, kind, labels, _ = attribute
+    if labels is not None:
+        return attribute_rules([(name, labels)], [{}])[0]
+    return ColumnRule(
+        name, "none" if is_identifier(name) else "flag" if kind == "numeric" else "label"
+    )

@@ -52,6 +52,11 @@ class TextBlock:
         offsets, cells = self.offsets[n:] - self.offsets[n], self.cells[int(self.offsets[n]) :]
         return replace(self, starts=self.starts[n:], offsets=offsets, cells=cells)
 
+    def keep(self, is_kept: Array) -> "TextBlock":
+        cells = self.cells.take(to_arrow(np.flatnonzero(is_kept.repeat(self.widths))))
+        offsets = offsets_of(self.widths[is_kept]).astype(np.int32)
+        return replace(self, starts=self.starts[is_kept], offsets=offsets, cells=cells)
+
     def place(self, row: int) -> str:
         return f"{self.name}, line {self.chunk.line_at(self.starts[row])}"
 
@@ -75,7 +80,7 @@ class TextBlock:
     def column(self, index: int) -> pa.Array:
         return self.cells.take(to_arrow(self.offsets[:-1] + index, self.widths > index))
 
-    def check_shape(self, width: int, used: Sequence[int], is_closed: bool) -> None:
+    def check_shape(self, width: int) -> None:
         """Every row has `width` cells; any further ones are empty."""
         fits = self.widths >= width
         if (self.widths > width).any():
@@ -144,7 +149,7 @@ def text_blocks(name: str, chunks: Iterable[Chunk], dialect: Dialect) -> Iterato
             rest = rest.after(rest.data.index(b"\n") + 1)
 
 
-class _ColumnItems(NamedTuple):
+class ColumnItems(NamedTuple):
     """The items that one column gives: item i is `labels[codes[i]]`, in row `rows[i]`."""
 
     rows: Array
@@ -170,49 +175,52 @@ class TypedBlock:
     def after(self, n: int) -> "TypedBlock":
         return replace(self, numbers=self.numbers[n:], columns=[c[n:] for c in self.columns])
 
+    def keep(self, is_kept: Array) -> "TypedBlock":
+        columns = [cols.taken(column, np.flatnonzero(is_kept)) for column in self.columns]
+        return replace(self, numbers=self.numbers[is_kept], columns=columns)
+
     def place(self, row: int) -> str:
         return f"{self.name}, {self.unit} {self.numbers[row]}"
 
     def column(self, index: int) -> Column:
-        return self.columns[index]
+        """A field of JSON that comes only in later rows is empty here."""
+        return self.columns[index] if index < len(self.columns) else pa.nulls(len(self))
 
-    def check_shape(self, width: int, used: Sequence[int], is_closed: bool) -> None:
-        """The `used` columns are there and, if the table `is_closed`, no unknown ones are.
-
-        A schema has seen to that.
-        """
+    def check_shape(self, width: int) -> None:
+        """A schema has seen to that."""
 
     def items(self, columns: Sequence[int], rest_from: int | None = None) -> Batch:
-        parts = [cols.baskets_of(self.columns[index]) for index in columns]
-        return parts[0] if len(parts) == 1 else self._joined(list(map(_entries, parts)))
+        parts = [cols.baskets_of(self.column(index)) for index in columns]
+        return parts[0] if len(parts) == 1 else joined(list(map(_entries, parts)), len(self))
 
     def named(self, columns: Sequence[int], namer: Namer) -> Batch:
-        return self._joined([self._named(index, namer) for index in columns])
+        return joined([self._named(index, namer) for index in columns], len(self))
 
-    def _named(self, index: int, namer: Namer) -> _ColumnItems:
-        column = self.columns[index]
+    def _named(self, index: int, namer: Namer) -> ColumnItems:
+        column = self.column(index)
         if getattr(column, "type", None) == pa.bool_() and namer(index, False) is None:
             rows = np.flatnonzero(to_numpy(column) & cols.is_filled(column))
-            return _ColumnItems(rows, np.zeros(len(rows), np.int32), [namer(index, True)])
+            return ColumnItems(rows, np.zeros(len(rows), np.int32), [namer(index, True)])
         codes, values = cols.coded(column)
         labels = cols.convert(
             codes, values, lambda value: None if cols.is_padding(value) else namer(index, value)
         )
         rows = np.flatnonzero(np.array([*(x is not None for x in labels), False])[codes])
-        return _ColumnItems(rows, codes[rows], labels)
-
-    def _joined(self, parts: list[_ColumnItems]) -> Batch:
-        """One batch from the rows, codes and labels of each column's items."""
-        rows = np.concatenate([part.rows for part in parts])
-        firsts = offsets_of([len(part.labels) for part in parts]).tolist()
-        codes = np.concatenate([part.codes + at for part, at in zip(parts, firsts, strict=False)])
-        offsets = offsets_of(np.bincount(rows, minlength=len(self)))
-        labels = [label for part in parts for label in part.labels]
-        return Batch.from_codes(offsets, codes[rows.argsort(kind="stable")], labels)
+        return ColumnItems(rows, codes[rows], labels)
 
 
-def _entries(batch: Batch) -> _ColumnItems:
-    return _ColumnItems(np.arange(len(batch)).repeat(np.diff(batch.offsets)), *batch.distinct())
+def joined(parts: list[ColumnItems], n_rows: int) -> Batch:
+    """One batch from the rows, codes and labels of each column's items."""
+    firsts = offsets_of([len(part.labels) for part in parts]).tolist()
+    codes = [part.codes + at for part, at in zip(parts, firsts, strict=False)]
+    rows = np.concatenate([np.empty(0, np.int64), *(part.rows for part in parts)])
+    in_order = np.concatenate([np.empty(0, np.int32), *codes])[rows.argsort(kind="stable")]
+    labels = [label for part in parts for label in part.labels]
+    return Batch.from_codes(offsets_of(np.bincount(rows, minlength=n_rows)), in_order, labels)
+
+
+def _entries(batch: Batch) -> ColumnItems:
+    return ColumnItems(np.arange(len(batch)).repeat(np.diff(batch.offsets)), *batch.distinct())
 
 
 Block = TextBlock | TypedBlock
@@ -229,6 +237,7 @@ class InputTable:
     blocks: Callable[[], Iterator[Block]]
     is_pipe: bool = False
     has_header: bool = True
+    has_end: bool = False  # it is read only once, but is not live, and so can be sorted
 
     def values(self, index: int) -> list[Any]:
         """The first cells of a column."""

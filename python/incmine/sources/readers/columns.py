@@ -4,8 +4,10 @@ Python looks at each distinct value of a chunk once; all else is done on arrays.
 between numpy and Arrow as buffers, since pyarrow's own conversions import pandas.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from decimal import Decimal
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +16,8 @@ from incmine.arrays.jit import Array
 from incmine.arrays.numbering import number
 from incmine.arrays.rows import offsets_of
 from incmine.base.errors import InputError
-from incmine.data.batch import Batch, as_item, as_transaction, checked_batch
+from incmine.data.batch import Batch, Item, as_item, as_transaction, checked_batch
+from incmine.data.fields import COLLECTIONS, leaves
 from incmine.sources.readers.items import RowError, text_item
 
 Column = Any  # a pyarrow array, or a list where Arrow has no type for the values
@@ -60,13 +63,20 @@ def to_arrow(values: Array, is_set: Array | None = None) -> pa.Array:
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
 
 
+def texts_array(texts: list[str]) -> pa.Array:
+    words = [text.encode() for text in texts]
+    ends = offsets_of(list(map(len, words))).astype(np.int32)
+    buffers = [None, pa.py_buffer(ends), pa.py_buffer(b"".join(words))]
+    return pa.Array.from_buffers(pa.string(), len(words), buffers)
+
+
 def is_text(kind: pa.DataType) -> bool:
     return kind in (pa.string(), pa.large_string(), pa.string_view())
 
 
 def holds_lists(column: Column) -> bool:
     if isinstance(column, list):
-        return any(isinstance(cell, list | tuple | set | frozenset | np.ndarray) for cell in column)
+        return any(isinstance(cell, COLLECTIONS) for cell in column)
     return hasattr(column.type, "value_field")
 
 
@@ -87,15 +97,67 @@ def encoded(array: pa.Array) -> tuple[Array, pa.Array]:
 
 
 def _plain(array: pa.Array) -> pa.Array:
+    if array.type == pa.float32():  # by its digits, so that 0.1 stays 0.1
+        return array if _is_whole(array) else array.cast(pa.string()).cast(pa.float64())
     return array.cast(pa.large_string()) if array.type == pa.string_view() else array
+
+
+def _is_whole(array: pa.Array) -> bool:
+    numbers = to_numpy(array)[is_filled(array)]
+    return bool((numbers == np.floor(numbers)).all())
+
+
+def flattened(name: Item, column: pa.Array) -> Iterator[tuple[Item, pa.Array]]:
+    """A column for each field of a struct, under its dotted name; also within a list."""
+    if pa.types.is_struct(column.type):
+        for field, inner in zip(column.type, column.flatten(), strict=True):
+            yield from flattened(f"{name}.{field.name}", inner)
+    elif type(column) in (pa.ListArray, pa.LargeListArray) and pa.types.is_struct(
+        column.type.value_type
+    ):
+        offsets = to_arrow(offsets_of(_lengths(column)).astype(np.int64))
+        for inner_name, inner in flattened(name, column.flatten()):
+            yield inner_name, pa.LargeListArray.from_arrays(offsets, inner)
+    else:
+        yield name, column
+
+
+def _lengths(lists: pa.Array) -> Array:
+    import pyarrow.compute as pc
+
+    return np.where(is_filled(lists), to_numpy(pc.list_value_length(lists)), 0)
+
+
+def taken(column: Column, rows: Array) -> Column:
+    if isinstance(column, list):
+        return [column[row] for row in rows.tolist()]
+    return _plain(column).take(to_arrow(rows))
+
+
+def spread(column: Column) -> tuple[Array, Column]:
+    """The plain values of a column, each of those in a list too, and the row of each."""
+    rows = np.arange(len(column))
+    if isinstance(column, list) and holds_lists(column):
+        lists = [[value for _, value in leaves("", cell)] for cell in column]
+        return rows.repeat(list(map(len, lists))), [value for cell in lists for value in cell]
+    while holds_lists(column):
+        rows, column = rows.repeat(_lengths(column)), column.flatten()
+    return rows, column
 
 
 def coded(column: Column) -> tuple[Array, list[Any]]:
     """As `encoded`, for any column, with Python values."""
-    if not isinstance(column, list) and not pa.types.is_nested(column.type):
+    if not isinstance(column, list) and not (
+        pa.types.is_nested(column.type) or isinstance(column.type, pa.BaseExtensionType)
+    ):
         codes, distinct = encoded(column)
         return codes, distinct.to_pylist()
     cells = column if isinstance(column, list) else column.to_pylist()
+    if len(kinds := set(map(type, cells)) - {type(None)}) == 1 and kinds <= {str, int, float, bool}:
+        places = {None: -1} | {
+            cell: n for n, cell in enumerate(dict.fromkeys(c for c in cells if c is not None))
+        }
+        return np.fromiter(map(places.__getitem__, cells), np.int32, len(cells)), list(places)[1:]
     codes = np.arange(len(cells), dtype=np.int32)
     codes[[cell is None for cell in cells]] = -1
     return codes, cells
@@ -151,10 +213,16 @@ def items_of(offsets: Array, cells: Column, *, from_text: bool = False) -> Batch
     codes, labels = coded(cells)
     if isinstance(cells, list) or not is_text(cells.type):
         try:
-            labels = convert(codes, labels, as_item)
+            labels = convert(codes, labels, _as_item)
         except RowError as error:
             raise error.in_rows(offsets) from None
     return Batch.from_codes(offsets, codes, labels)
+
+
+def _as_item(value: Any) -> Item | None:
+    if isinstance(value, Decimal) and value.is_finite() and value == int(value):
+        return int(value)
+    return str(value) if isinstance(value, UUID) else as_item(value)
 
 
 def _plain_integers(texts: pa.Array) -> Array | None:
@@ -180,7 +248,4 @@ def baskets_of(column: Column, *, from_text: bool = False) -> Batch:
     if isinstance(column, pa.ListArray | pa.LargeListArray) and not column.null_count:
         offsets = to_numpy(column.offsets) if len(column) else np.zeros(1, np.int32)
         return items_of(offsets - offsets[0], column.values[int(offsets[0]) : int(offsets[-1])])
-    import pyarrow.compute as pc
-
-    lengths = np.where(is_filled(column), to_numpy(pc.list_value_length(column)), 0)
-    return items_of(offsets_of(lengths), column.flatten())
+    return items_of(offsets_of(_lengths(column)), column.flatten())

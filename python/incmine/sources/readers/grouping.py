@@ -13,14 +13,18 @@ from incmine.arrays.jit import Array
 from incmine.base.errors import InputError
 from incmine.data.batch import Batch, Item
 from incmine.data.clock import HOUR, Clock, span_text
+from incmine.data.fields import MISSING
 from incmine.sources.readers import columns as cols
 from incmine.sources.readers.blocks import Block
 from incmine.sources.readers.columns import to_arrow, to_numpy
 from incmine.sources.readers.events import Events
 from incmine.sources.readers.items import finished, until_fault
 from incmine.sources.readers.options import Options, flag
+from incmine.sources.readers.returns import without_returns
 from incmine.sources.readers.row_reader import RowReader
 from incmine.sources.readers.watching import current_watch
+
+_MISSING = cols.texts_array(sorted(MISSING))
 
 
 class Grouper:
@@ -33,10 +37,10 @@ class Grouper:
 
     def baskets(self, say: Callable[[str], None]) -> Iterator[Batch]:
         note = f", a transaction every {span_text(self.clock.length)}" if self.clock else ""
-        events = until_fault(self.table.blocks(), self._events)
-        if self.table.is_pipe:
+        events = until_fault(self.reader.blocks(), self._events)
+        if self.table.is_pipe and not self.table.has_end:
             note += "; a basket ends when the key changes" * bool(self.plan.key)
-        elif not self._is_in_order():
+        elif self.table.is_pipe or not self._is_in_order():
             from incmine.sources.readers.sorting import in_order
 
             note += (
@@ -59,7 +63,9 @@ class Grouper:
         keys = [cols.as_texts(block.column(index)) for index in self.plan.key]
         for index, key in zip(self.plan.key, keys, strict=True):
             name = self.table.names[index]
-            cols.require(cols.is_filled(key), f"the key in column {name} is missing")
+            is_missing = to_numpy(pc.is_in(key, _MISSING)) | ~cols.is_filled(key)
+            advice = f"To leave such rows out, give {flag('where', f'{name}!=')}"
+            cols.require(~is_missing, f"the key in column {name} is missing. {advice}")
         return keys
 
     def _is_in_order(self) -> bool:
@@ -73,7 +79,7 @@ class Grouper:
 
         directions: set[int] = set()
         last: list[pa.Array] = []
-        for keys in until_fault(self.table.blocks(), read):
+        for keys in until_fault(self.reader.blocks(is_last_pass=False), read):
             keys = [pa.concat_arrays([*last[n : n + 1], key]) for n, key in enumerate(keys)]
             steps = np.zeros(len(keys[0]) - 1, np.int8)
             for key in keys:
@@ -113,7 +119,7 @@ class Grouper:
                 open_items = _items(rows, starts[-1], len(rows))
                 open_time = None if times is None else times[-1:]
             basket = replace(Batch.from_lists([open_items]), times=open_time)
-            watch.open_basket = finished(basket, self.options)
+            watch.open_basket = finished(without_returns(basket), self.options)
             watch.open_key = [str(marks[key][int(n_good)]) for key in self.keys]
             if fault:
                 raise InputError(f"{self.table.name}, {fault}")

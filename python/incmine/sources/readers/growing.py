@@ -88,6 +88,8 @@ class PinnedFile(Input):
 
     def _file(self, stack: ExitStack) -> Any:
         file = super()._file(stack)
+        if self.files:  # parts are written once, and those that come later are not among them
+            return file
         status = os.fstat(file.fileno())
         if self._inode not in (None, status.st_ino) or status.st_size < (self.size or 0):
             raise InputError(f"{self.name} was replaced while it was being read; run again")

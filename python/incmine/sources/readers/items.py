@@ -2,7 +2,6 @@
 
 import ast
 import re
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import pairwise
@@ -15,6 +14,7 @@ from incmine.arrays.rows import Rows
 from incmine.base.errors import InputError
 from incmine.base.parameters import PLAIN_INTEGER
 from incmine.data.batch import Batch, Item, as_transaction
+from incmine.data.fields import normal
 from incmine.sources.readers.options import Options
 from incmine.sources.readers.watching import current_watch
 
@@ -72,15 +72,10 @@ def text_item(cell: str) -> Item | None:
     """A plain decimal is an integer, and an empty cell is padding."""
     text = cell.strip()
     if not text.isascii():
-        return text_item(plain) if (plain := _normal(text)) != text else text
+        return text_item(plain) if (plain := normal(text)) != text else text
     if text[-1:].isdigit() and PLAIN_INTEGER.fullmatch(text):
         return int(text)
     return text or None
-
-
-def _normal(text: str) -> str:
-    """Names that look the same are the same: accents are composed, and a no-break space is one."""
-    return unicodedata.normalize("NFC", text).replace("\xa0", " ").lstrip("\ufeff")
 
 
 def amount(cell: Any) -> float | None:

@@ -18,7 +18,7 @@ from incmine.sources.readers.guessing.sniffing import (
 )
 from incmine.sources.readers.items import finished, split_items, text_item
 from incmine.sources.readers.lines import read_lines
-from incmine.sources.readers.options import Options
+from incmine.sources.readers.options import Options, flag
 from incmine.sources.readers.streams import Chunk, Input, Text
 from incmine.sources.readers.tokens import dialect, split_cells
 
@@ -31,15 +31,22 @@ _ARFF_NAME = re.compile(r"\.arff(\.(gz|bz2|xz|zst|lz4))?$", re.IGNORECASE)
 _MAX_WAIT_LINES = 8  # of a live pipe whose layout is not yet evident
 
 
-def read(source: Any, options: Options, describe: Say) -> Iterator[Batch]:
-    """The transactions of one input. `describe` is called before the first of them."""
+def read(
+    source: Any, options: Options, describe: Say, see: Callable[[Batch], None]
+) -> Iterator[Batch]:
+    """The transactions of one input. `describe` is called before the first of them.
+
+    `see` gets each batch before the options change it.
+    """
     name = source.name if isinstance(source, Input) else "the table"
 
     def say(how: str) -> None:
         describe(f"{name}: {how}".replace("\n", " "))
 
     for batch in _read(source, options, say):
+        see(batch)
         yield finished(batch, options)
+    options.findings.close(name)
 
 
 def _read(source: Any, options: Options, say: Say) -> Iterator[Batch]:
@@ -49,7 +56,21 @@ def _read(source: Any, options: Options, say: Say) -> Iterator[Batch]:
         yield from _read_table(memory_table(source, options), options, say)
         return
     with source.open() as stream:
-        if stream.columnar:
+        if stream.columnar == "Excel":
+            from incmine.sources.readers.spreadsheets import Sheet
+
+            sheet = Sheet(stream.content.read(), source.name, options.sheet)
+            as_csv = replace(options, separator=",", encoding="utf-8-sig", sheet=None)
+            yield from _read(
+                sheet, as_csv, lambda how: say(how.replace("comma-separated", "Excel"))
+            )
+        elif options.sheet is not None:
+            raise InputError(f"{source.name} is no workbook, and has no {flag('sheet')}")
+        elif source.files:
+            from incmine.sources.readers.typed import parts_table
+
+            yield from _read_table(parts_table(source), options, say)
+        elif stream.columnar:
             from incmine.sources.readers.typed import columnar_table
 
             with columnar_table(source, stream) as table:
@@ -71,7 +92,7 @@ def _read_text(text: Text, options: Options, say: Say) -> Iterator[Batch]:
         say("empty")
         return iter(())
     is_open = options.format not in (*LINE_FORMATS, "baskets") and not options.separator
-    is_open |= options.format == "baskets" and start.startswith(b'{"')
+    is_open |= options.format == "baskets" and start.startswith((b'{"', b"[{"))
     if options.format == "jsonl" or (is_open and _JSON.match(start)):
         from incmine.sources.readers.jsonl import read_json
 
@@ -89,6 +110,8 @@ def _read_text(text: Text, options: Options, say: Say) -> Iterator[Batch]:
     kind = {"fimi": "FIMI", "zaki": "Zaki"}.get(shape.kind, f"{mark}-separated")
     if (shape.header_line or shape.first_line) > sample.line:
         kind += f" from line {shape.header_line or shape.first_line}"
+    if shape.label_line:
+        kind += f", without the labels on line {shape.label_line}"
     if shape.kind == "numbered":
         options = replace(options, ignore=(1,), format="baskets")
     if shape.kind in ("table", "numbered"):

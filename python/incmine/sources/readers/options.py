@@ -1,18 +1,31 @@
 """The options of `read_transactions`, checked once. Light enough for `--help` to import."""
 
 import codecs
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import tzinfo
-from typing import Any
+from typing import Any, NamedTuple
 
 from incmine.base.errors import InputError, ParameterError
+from incmine.sources.readers.findings import Findings
 
 FORMATS = ("fimi", "spmf", "zaki", "baskets", "long", "onehot", "categorical", "jsonl", "arff")
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
+MAX_BINS = 1000
+
 Columns = tuple[str | int, ...]
+Bins = int | tuple[float, ...]  # how many, or their edges; 0 keeps the values as they are
+
+
+class Condition(NamedTuple):
+    """A row is kept if it has one of the values in the column, or, if negated, none of them."""
+
+    column: str | int
+    values: tuple[Any, ...]
+    is_negated: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,17 +50,32 @@ class Options:
     header: bool | None
     skip_lines: int | None
     encoding: str
+    where: tuple[Condition, ...]
+    bins: dict[str | int, Bins]
+    n_bins: int
+    sample_rows: int | None
+    sheet: str | int | None
+    findings: Findings
 
     @property
     def columns(self) -> Columns:
         """Every column that the user has named."""
-        return (*self.key, *self.item, *self.quantity, *self.time, *self.ignore)
+        tested = (condition.column for condition in self.where)
+        return (
+            *self.key,
+            *self.item,
+            *self.quantity,
+            *self.time,
+            *self.ignore,
+            *tested,
+            *self.bins,
+        )
 
     def refuse_columns(self, name: str, layout: str) -> None:
         """For a layout that has none."""
         if self.wants_time:
             raise InputError(f"{name}: {layout} have no times; those come from a column of a table")
-        for option in ("key", "item", "quantity", "ignore"):
+        for option in ("key", "item", "quantity", "ignore", "where", "bins"):
             if getattr(self, option):
                 raise InputError(f"{name}: {layout} have no column for {flag(option)}")
 
@@ -69,6 +97,48 @@ def several(value: Any) -> tuple[Any, ...]:
     if value is None:
         return ()
     return tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
+
+
+def conditions(where: Any) -> tuple[Condition, ...]:
+    """From `{"status": [500, 503]}`, or from texts such as `status=500,503` and `customer!=`."""
+    if isinstance(where, Mapping):
+        return tuple(Condition(name, several(v) or (None,)) for name, v in where.items())
+    found = []
+    for text in several(where):
+        name, equals, value = str(text).partition("=")
+        if not (equals and name.rstrip("!")) or name[-1] in "<>":
+            raise ParameterError(f"{flag('where')} is COLUMN=VALUE or COLUMN!=VALUE; got {text!r}")
+        values = (value, *value.split(","))
+        found.append(Condition(name.removesuffix("!").strip(), values, name.endswith("!")))
+    return tuple(found)
+
+
+def bins_by_column(bins: Any) -> dict[Any, Bins]:
+    """From `5`, `{"age": [18, 30]}` or texts such as `age=18,30`. None stands for every column."""
+    if isinstance(bins, Mapping):
+        pairs = list(bins.items())
+    else:
+        pairs = [
+            (name or None, v) for name, _, v in (str(x).rpartition("=") for x in several(bins))
+        ]
+    found: dict[Any, Bins] = {}
+    for name, value in pairs:
+        try:
+            if isinstance(value, int) or (isinstance(value, str) and "," not in value):
+                found[name] = count = int(value)
+                is_good = count != 1 and 0 <= count <= MAX_BINS
+            else:
+                words = filter(str.strip, value.split(",")) if isinstance(value, str) else value
+                found[name] = edges = tuple(filter(math.isfinite, map(float, words)))
+                is_good = name is not None and bool(edges) and list(edges) == sorted(set(edges))
+        except (TypeError, ValueError):
+            is_good = False
+        if not is_good or (name is None and len({v for n, v in pairs if n is None}) > 1):
+            raise ParameterError(
+                f"{flag('bins')} is a number of bins from 2 to {MAX_BINS:,}, as in 5 or age=5, or "
+                f"rising edges, as in age=18,30,65 or {{'age': [18, 30, 65]}}; got {value!r:.60}"
+            )
+    return found
 
 
 def one_of(name: str, value: str | None, choices: tuple[str, ...]) -> str | None:

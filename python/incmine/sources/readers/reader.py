@@ -1,7 +1,7 @@
 """`read_transactions`, and the reader that it returns."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import timedelta, tzinfo
 from typing import Any
 
@@ -9,8 +9,12 @@ from incmine.base.errors import ParameterError
 from incmine.base.parameters import duration, whole, zone
 from incmine.data.batch import Batch, Item, as_transaction
 from incmine.sources.readers import options as checks
+from incmine.sources.readers.attributes import N_BINS
+from incmine.sources.readers.exclusion import Exclusions
+from incmine.sources.readers.findings import Findings
 from incmine.sources.readers.layouts import read
 from incmine.sources.readers.options import DATE_ORDERS, FORMATS, Options, flag, several
+from incmine.sources.readers.parts import with_parts_joined
 from incmine.sources.readers.streams import Input
 
 Names = str | int | Iterable[str | int] | None
@@ -23,14 +27,25 @@ class Reader:
     """
 
     def __init__(self, sources: Iterable[Any], options: Options) -> None:
+        sources = with_parts_joined(sources)
         self._sources = [Input(s) if isinstance(s, str | os.PathLike) else s for s in sources]
         self._options = options
         self._descriptions: list[str] = []
 
     @property
     def description(self) -> str:
-        """A line for each input that has been begun, on how it is read."""
-        return "\n".join(self._descriptions)
+        """A line for each input that has been begun, on how it is read, and then the notes."""
+        return "\n".join(self._descriptions + self.notes)
+
+    @property
+    def notes(self) -> list[str]:
+        """What has been cut into bins, left out or not found, so far."""
+        return list(self._options.findings.notes)
+
+    @property
+    def decisions(self) -> Any:
+        """What has been fixed about the columns, as a JSON value for `decisions=`."""
+        return self._options.findings.decisions
 
     @property
     def bytes_read(self) -> int:
@@ -45,8 +60,12 @@ class Reader:
 
     def __iter__(self) -> Iterator[Batch]:
         self._descriptions = []
+        options, exclusions = self._options, Exclusions(self._options.exclude)
+        options.findings.restart()
         for source in self._sources:
-            yield from filter(len, read(source, self._options, self._descriptions.append))
+            yield from filter(len, read(source, options, self._descriptions.append, exclusions.see))
+        for note in exclusions.notes():
+            options.findings.note(note)
 
 
 def read_transactions(
@@ -68,6 +87,11 @@ def read_transactions(
     header: bool | None = None,
     skip_lines: int | None = None,
     encoding: str = "utf-8",
+    sheet: str | int | None = None,
+    where: Mapping[Any, Any] | str | Iterable[str] | None = None,
+    bins: int | Mapping[Any, int | Iterable[float]] | str | Iterable[str] | None = None,
+    sample_rows: int | None = None,
+    decisions: Any = None,
 ) -> Reader:
     """Read files, standard input (`-`) or tables in memory, in chunks, for any miner.
 
@@ -92,9 +116,16 @@ def read_transactions(
         header: Whether the first row names the columns.
         skip_lines: Lines to pass over at the top of each file.
         encoding: That of text files. UTF-8 may have a byte-order mark.
+        sheet: The sheet of a workbook, by name or by its number from 1.
+        where: Keep only some rows: `{"status": [500, 503]}`, `"status=500"` or `"customer!="`.
+        bins: How many bins a measurement has, or by column a number or edges: `{"age": [18, 30]}`.
+        sample_rows: How many of the first rows fix the bins, and which columns are left out.
+        decisions: The `.decisions` of an earlier reader, whose items this one is to keep.
     """
     if not paths:
         raise ParameterError("read_transactions needs a path, '-' or a table")
+    binned = checks.bins_by_column(bins)
+    n_bins = binned.pop(None, N_BINS)
     options = Options(
         format=checks.one_of("format", format, FORMATS),
         key=several(key),
@@ -116,5 +147,11 @@ def read_transactions(
         header=header,
         skip_lines=None if skip_lines is None else whole(flag("skip_lines"), skip_lines, 0),
         encoding=checks.codec(encoding),
+        where=checks.conditions(where),
+        bins=binned,
+        n_bins=n_bins if isinstance(n_bins, int) else N_BINS,
+        sample_rows=None if sample_rows is None else whole(flag("sample_rows"), sample_rows),
+        sheet=sheet,
+        findings=Findings(decisions),
     )
     return Reader(paths, options)

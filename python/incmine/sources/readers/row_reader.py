@@ -1,6 +1,7 @@
 """From the rows of a table, by its plan, to one transaction each."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -12,15 +13,17 @@ from incmine.base.limits import poll_cancel
 from incmine.data.batch import Batch, Item
 from incmine.sources.readers import columns as cols
 from incmine.sources.readers.blocks import Block, InputTable, TextBlock
+from incmine.sources.readers.categories import Categories
 from incmine.sources.readers.guessing.plans import Plan
 from incmine.sources.readers.items import (
     RowError,
     amount,
     split_items,
-    text_item,
     truth,
 )
 from incmine.sources.readers.options import Options, flag
+from incmine.sources.readers.returns import with_returns
+from incmine.sources.readers.selection import selected
 from incmine.sources.readers.times import TimeReader
 
 
@@ -28,31 +31,42 @@ class RowReader:
     """Makes a transaction of each row."""
 
     def __init__(self, table: InputTable, plan: Plan, options: Options) -> None:
-        self.table, self.plan = table, plan
+        self.table, self.plan, self.options = table, plan, options
+        self._categories = Categories(table, plan, options)
         all_blocks = None if table.is_pipe else table.blocks
         self.times = TimeReader(plan.time, table.names, options, all_blocks)
+
+    def blocks(self, *, is_last_pass: bool = True) -> Iterator[Block]:
+        """The rows to read. Bins come from the rows as they stand, whichever are then chosen."""
+        blocks = self.table.blocks()
+        if self.plan.layout == "categorical" and is_last_pass:
+            blocks = self._categories.settled(blocks)
+        yield from selected(blocks, self.plan.where, self.options, is_counted=is_last_pass)
 
     def read(self, block: Block) -> Batch:
         plan = self.plan
         self.check(block)
         if plan.layout == "onehot":
-            batch = block.named(plan.items, self._flagged)
+            late = plan.late_columns(self.table, self.options)
+            batch = block.named([*plan.items, *late], self._flagged)
         elif plan.layout == "categorical":
-            batch = block.named(plan.items, self._category)
+            batch = self._categories.read(block)
         else:
             batch = block.items(plan.items, len(self.table.names) if plan.is_ragged else None)
             if plan.item_separator:
                 batch = split_items(batch, plan.item_separator)
         if plan.quantity is not None:
-            batch = batch.keep(self._is_bought(block, plan.quantity).repeat(np.diff(batch.offsets)))
+            is_bought = self._is_bought(block, plan.quantity)
+            batch = batch.keep(is_bought.repeat(np.diff(batch.offsets)))
+            if not self.options.findings.has_first_rules:
+                batch = with_returns(batch, ~is_bought)
         return replace(batch, times=self.times.read(block)) if plan.time else batch
 
     def check(self, block: Block) -> None:
         poll_cancel()
         plan, names = self.plan, self.table.names
         if not plan.is_ragged:
-            is_closed = plan.layout in ("onehot", "categorical")
-            block.check_shape(len(names), plan.items, is_closed)
+            block.check_shape(len(names))
         if isinstance(block, TextBlock) and (plan.layout == "onehot" or 0 not in plan.items):
             last = block.cells[int(block.offsets[-2])].as_py() or ""
             if re.fullmatch(r"(grand |sub)?totals?:?|sum:?", last.lower()):
@@ -66,12 +80,6 @@ class RowReader:
                 f"leave the column out, give {flag('ignore', name)}"
             )
         return name if is_present else None
-
-    def _category(self, column: int, cell: Any) -> Item | None:
-        if isinstance(cell, float) and cell.is_integer():
-            cell = int(cell)
-        value = text_item(cell) if isinstance(cell, str) else cell
-        return None if value is None or value == "?" else f"{self.table.names[column]}={value}"
 
     def _is_bought(self, block: Block, column: int) -> Array:
         def is_positive(cell: Any) -> bool:

@@ -20,6 +20,7 @@ from typing import Any, NamedTuple
 from incmine.base.errors import IncMineError, InputError
 from incmine.base.limits import poll_cancel
 from incmine.sources.readers.options import flag
+from incmine.sources.readers.parts import Concatenation, files_of
 from incmine.sources.readers.watching import current_watch
 
 CHUNK_BYTES = 2**20  # read at a time; an untuned guess
@@ -27,7 +28,12 @@ SAMPLE_BYTES = 2**16  # from which the layout is told; an untuned guess
 MAX_LINE_BYTES = 2**26
 _PATIENCE = 0.3  # seconds that a pipe gets to show more of its layout
 _FAILURES = (OSError, EOFError, zlib.error, lzma.LZMAError)
-_COLUMNAR = {b"PAR1": "Parquet", b"ARROW1": "Arrow", b"\xff\xff\xff\xff": "Arrow stream"}
+_COLUMNAR = {
+    b"PAR1": "Parquet",
+    b"ARROW1": "Arrow",
+    b"\xff\xff\xff\xff": "Arrow stream",
+    b"PK\x03\x04": "Excel",
+}
 _ARROW_CODECS = {b"\x28\xb5\x2f\xfd": "zstd", b"\x04\x22\x4d\x18": "lz4"}
 
 
@@ -90,6 +96,7 @@ class Input:
         self.path = None if path == "-" else Path(path).expanduser()
         self.name = "standard input" if self.path is None else os.fspath(path)
         self.size: int | None = None
+        self.files: list[Path] = []  # the Parquet files of a folder
         self._tap: Tap | None = None
         if self.path is None and sys.stdin is None:
             raise InputError("standard input is closed")
@@ -97,7 +104,12 @@ class Input:
             with self.explaining():
                 status = self.path.stat()
                 if stat.S_ISDIR(status.st_mode):
-                    raise InputError(f"{self.name} is a folder; name the files in it")
+                    self.files = getattr(path, "files", None) or files_of(self.path)
+                    self.size = sum(file.stat().st_size for file in self.files)
+                    if not self.files:
+                        raise InputError(
+                            f"{self.name} is a folder with no Parquet files; name the files in it"
+                        )
                 if stat.S_ISREG(status.st_mode):
                     self.path.open("rb").close()
                     self.size = status.st_size
@@ -128,6 +140,8 @@ class Input:
             raise InputError(f"cannot read {self.name}: {cause}") from None
 
     def _file(self, stack: ExitStack) -> Any:
+        if self.files:
+            return Concatenation(self.files)
         return stack.enter_context(self.path.open("rb")) if self.path else sys.stdin.buffer
 
     @contextmanager
@@ -140,9 +154,9 @@ class Input:
             unpacked = _decompressed(raw)
             content = raw if unpacked is None else Tap(unpacked, self.is_pipe)
             start = content.first_bytes()
-            if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+            if start.startswith(b"\xd0\xcf\x11\xe0"):
                 raise InputError(
-                    f"{self.name} is a spreadsheet or a zip archive; save it as CSV, or unpack it"
+                    f"{self.name} is an .xls file, or has a password; save it as .xlsx or CSV"
                 )
             columnar = next((_COLUMNAR[m] for m in _COLUMNAR if start.startswith(m)), None)
             yield OpenInput(content, columnar, content is not raw, file if self.is_pipe else None)

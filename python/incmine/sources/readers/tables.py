@@ -4,11 +4,10 @@ from collections.abc import Callable, Iterator
 
 from incmine.data.batch import Batch
 from incmine.sources.readers.blocks import InputTable
-from incmine.sources.readers.guessing.plans import describe, plan_for
-from incmine.sources.readers.items import (
-    until_fault,
-)
+from incmine.sources.readers.guessing.plans import describe, listed, plan_for
+from incmine.sources.readers.items import until_fault
 from incmine.sources.readers.options import Options
+from incmine.sources.readers.returns import without_returns
 from incmine.sources.readers.row_reader import RowReader
 
 
@@ -22,7 +21,15 @@ def read_table(table: InputTable, options: Options, say: Callable[[str], None]) 
     if plan.key or options.group_by_time:
         from incmine.sources.readers.grouping import Grouper
 
-        yield from Grouper(rows, options).baskets(lambda more: say(description + more))
+        batches = Grouper(rows, options).baskets(lambda more: say(description + more))
     else:
         say(description)
-        yield from until_fault(table.blocks(), rows.read)
+        batches = until_fault(rows.blocks(), rows.read)
+    for batch in batches:
+        sales = batch if plan.quantity is None else without_returns(batch)
+        options.findings.tally("receipts with nothing but returns", len(batch) - len(sales))
+        yield sales
+    late = set(range(plan.n_planned, len(table.names))) - set(plan.late_columns(table, options))
+    if late:
+        names = [table.names[index] for index in sorted(late)]
+        options.findings.note(f"{table.name}: left out {listed(names)}, which came in later rows")

@@ -1,11 +1,13 @@
-"""Tables whose columns have types: Parquet and Arrow files, and tables in memory."""
+"""Tables whose columns have types: Parquet and Arrow files and folders, and tables in memory."""
 
 import io
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,7 +16,7 @@ import pyarrow as pa
 from incmine.base.errors import InputError
 from incmine.data.batch import Item
 from incmine.sources.readers.blocks import InputTable, TypedBlock
-from incmine.sources.readers.columns import Column
+from incmine.sources.readers.columns import Column, flattened
 from incmine.sources.readers.guessing.sniffing import SAMPLE_ROWS
 from incmine.sources.readers.options import Options
 from incmine.sources.readers.streams import Input, OpenInput
@@ -47,11 +49,52 @@ def _table(
     return InputTable(name, kind, names, sample.head(SAMPLE_ROWS), again, is_pipe)
 
 
-def _sliced(batches: Iterable[pa.RecordBatch]) -> Iterator[Sequence[Column]]:
-    for batch in batches:
-        size = _block_rows(batch.num_columns)
-        for start in range(0, len(batch), size):
-            yield batch.slice(start, size).columns
+def _arrow_table(
+    name: str,
+    kind: str,
+    schema: pa.Schema,
+    batches: Callable[[], Iterable[pa.RecordBatch]],
+    *,
+    is_pipe: bool = False,
+) -> InputTable:
+    """The index that pandas has stored is a column here, as it is in a CSV file."""
+    names = [n for f in schema for n, _ in flattened(f.name, pa.nulls(0, f.type))]
+
+    def parts() -> Iterator[Sequence[Column]]:
+        size = _block_rows(len(names))
+        for batch in batches():
+            for start in range(0, len(batch), size):
+                columns = batch.slice(start, size).columns
+                yield [_readable(inner) for c in columns for _, inner in flattened("", c)]
+
+    return _table(name, kind, names, parts, is_pipe=is_pipe)
+
+
+def _readable(column: pa.Array) -> Column:
+    """The intervals of `pd.cut`, which pandas stores as a type of its own, become texts."""
+    kind = getattr(column.type, "value_type", column.type)
+    if getattr(kind, "extension_name", None) in ("pandas.interval", "pandas.period"):
+        return _from_series(pa.table({"cells": column}).to_pandas()["cells"])
+    return column
+
+
+def parts_table(source: Input) -> InputTable:
+    """Parquet files as one table. A folder such as `day=mon` gives a column, as in Spark."""
+    import pyarrow.dataset as ds
+
+    with source.explaining(pa.ArrowException):
+        paths = list(map(str, source.files))
+        dataset = ds.dataset(paths, partitioning="hive", partition_base_dir=str(source.path))
+        schemas = (part.physical_schema for part in dataset.get_fragments())
+        schema = pa.unify_schemas([dataset.schema, *schemas], promote_options="permissive")
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        with source.explaining(pa.ArrowException):
+            for n, part in enumerate(dataset.get_fragments(), 1):
+                yield from part.to_batches(schema, batch_readahead=1)
+                source.advance((source.size or 0) * n // len(paths))
+
+    return _arrow_table(source.name, f"{len(paths):,} Parquet files", schema, batches)
 
 
 @contextmanager
@@ -62,13 +105,12 @@ def columnar_table(source: Input, stream: OpenInput) -> Iterator[InputTable]:
         path = source.path
         if kind == "Arrow stream" and source.is_pipe:
             live = pa.ipc.open_stream(io.BufferedReader(stream.content))
-            yield _table(source.name, kind, live.schema.names, lambda: _sliced(live), is_pipe=True)
+            yield _arrow_table(source.name, kind, live.schema, lambda: live, is_pipe=True)
             return
         if source.is_pipe or stream.is_compressed:
-            copy = stack.enter_context(tempfile.NamedTemporaryFile(prefix="incmine-"))
-            shutil.copyfileobj(stream.content, copy)
-            copy.flush()
-            path = copy.name  # type: ignore[assignment]
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="incmine-"))
+            with (path := Path(folder, "copy")).open("wb") as copy:
+                shutil.copyfileobj(stream.content, copy)
 
         def batches() -> Iterator[pa.RecordBatch]:
             with pa.OSFile(str(path)) as file:
@@ -80,7 +122,7 @@ def columnar_table(source: Input, stream: OpenInput) -> Iterator[InputTable]:
 
         with pa.OSFile(str(path)) as file:
             schema, _ = _open(file, kind)
-        yield _table(source.name, kind, schema.names, lambda: _sliced(batches()))
+        yield _arrow_table(source.name, kind, schema, batches)
 
 
 def _open(file: Any, kind: str) -> tuple[pa.Schema, Iterator[tuple[pa.RecordBatch, float]]]:
@@ -102,24 +144,46 @@ def _open(file: Any, kind: str) -> tuple[pa.Schema, Iterator[tuple[pa.RecordBatc
 
 def memory_table(source: Any, options: Options) -> InputTable:
     """A pandas or Polars data frame, an Arrow table, or whatever can give an Arrow stream."""
-    package, kind = type(source).__module__.partition(".")[0], type(source).__name__
-    if package == "pandas" and kind == "DataFrame":
+    kinds = {(kind.__module__.partition(".")[0], kind.__name__) for kind in type(source).__mro__}
+    label = f"{type(source).__module__.partition('.')[0].lstrip('_')} {type(source).__name__}"
+    if ("pandas", "DataFrame") in kinds:
         return _from_pandas(source, options)
-    if package == "polars" and kind in ("DataFrame", "LazyFrame"):
-        source = source.lazy().collect().to_arrow()
+    if kinds & {("polars", "DataFrame"), ("polars", "LazyFrame")}:
+        source = _from_polars(source.lazy().collect())
+    if isinstance(source, list) and source and isinstance(source[0], dict):
+        from incmine.sources.readers.jsonl import events_table
+
+        return events_table(source, "a list of events", options)
     if isinstance(source, pa.RecordBatch):
         source = pa.Table.from_batches([source])
-    label = f"{package} {kind}"
     if isinstance(source, pa.Table):
-        table = source
-        return _table("the table", label, table.schema.names, lambda: _sliced(table.to_batches()))
-    if hasattr(source, "__arrow_c_stream__") and kind not in ("Series", "ChunkedArray"):
+        return _arrow_table("the table", label, source.schema, source.to_batches)
+    is_column = any(name in ("Series", "ChunkedArray") for _, name in kinds)
+    if hasattr(source, "__arrow_c_stream__") and not is_column:
         live = pa.RecordBatchReader.from_stream(source)
-        return _table("the table", label, live.schema.names, lambda: _sliced(live), is_pipe=True)
+        table = _arrow_table("the table", label, live.schema, lambda: live, is_pipe=True)
+        if isinstance(source, pa.RecordBatchReader) and not len(table.sample):
+            raise InputError(
+                "the RecordBatchReader has no rows left. It can be read only once; to read it "
+                "again, keep its read_all()"
+            )
+        return replace(table, has_end=True)
     raise InputError(
         f"read_transactions takes paths, '-' and tables; got {source!r:.60}. A miner takes a "
         "list of baskets as it is, and several paths go in as read_transactions(*paths)"
     )
+
+
+def _from_polars(frame: Any) -> pa.Table:
+    """Arrow has no type for integers of 128 bits, but has decimals."""
+    import polars as pl
+
+    wide = [name for name, kind in frame.schema.items() if str(kind) in ("Int128", "UInt128")]
+    try:
+        return frame.cast(dict.fromkeys(wide, pl.Decimal(38, 0))).to_arrow()
+    except (pa.ArrowException, pl.exceptions.PolarsError) as error:
+        cause = str(error).splitlines()[0]
+        raise InputError(f"the table has a column that Arrow cannot hold: {cause}") from None
 
 
 def _from_pandas(frame: Any, options: Options) -> InputTable:
@@ -130,6 +194,11 @@ def _from_pandas(frame: Any, options: Options) -> InputTable:
         frame = frame.rename_axis("timestamp") if frame.index.names == [None] else frame
         frame = frame.reset_index(allow_duplicates=True)
     names = [name if isinstance(name, int | str) else _label(name) for name in frame.columns]
+    firsts = frame.head(SAMPLE_ROWS).select_dtypes(object).to_numpy().flat
+    if any(isinstance(cell, dict) for cell in firsts):
+        from incmine.sources.readers.jsonl import events_table
+
+        return events_table(frame.to_dict("records"), "pandas DataFrame", options)
 
     def parts() -> Iterator[list[Column]]:
         size = _block_rows(len(names))
@@ -148,9 +217,11 @@ def _label(name: Any) -> Item:
 def _from_series(series: Any) -> Column:
     if hasattr(series, "sparse"):
         series = series.sparse.to_dense()
+    if str(getattr(series.dtype, "categories", series).dtype).startswith(("interval", "period")):
+        series = series.astype(str).where(series.notna())
     try:
         array = pa.array(series, from_pandas=True)
-    except (pa.ArrowException, OverflowError):  # such as integers among texts
+    except (pa.ArrowException, OverflowError, UnicodeError):  # such as integers among texts
         return series.tolist()
     if series.dtype == object and pa.types.is_nested(array.type) and str in map(type, series):
         return series.tolist()  # pyarrow would read a text among lists as its letters

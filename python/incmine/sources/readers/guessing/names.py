@@ -40,6 +40,18 @@ def is_plural(name: object) -> bool:
     return bool(re.fullmatch(f"{_ITEM}.*(s|list)|baskets?|transactions?|cart", plain(name)))
 
 
+def is_identifier(name: object) -> bool:
+    """Whether a numeric attribute of this name numbers the rows."""
+    return role(name) is Role.RECEIPT or plain(name) == "id"
+
+
+def is_code(name: object) -> bool:
+    """Whether numbers under this name stand for things, and measure nothing."""
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", str(name))
+    codes = "id|uid|pid|code|status|zip|zipcode|postcode|port|version|phone|sku|ean|upc|barcode"
+    return bool(words and re.fullmatch(codes, words[-1].lower())) or role(name) is Role.OWNER
+
+
 def is_moment(cell: object) -> bool:
     """Whether a cell looks like a date or a time of day."""
     date, clock = r"(\d{4}|\d\d?)([-/.])\d\d?\2(\d{4}|\d\d?)", r"\d\d?:\d\d[\d:. +Z-]*([AaPp][Mm])?"

@@ -1,19 +1,29 @@
-"""Decide what each column of a table is for, or say what must be asked."""
+"""Decide what each column of a table is for, or say what must be asked.
+
+A flag is always obeyed, and changes nothing that it does not name. A column is used, or the
+description says that it is not. Where two readings remain, the error lists every column, and
+whatever it suggests works.
+"""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date, time
 from typing import Any
 
 from incmine.base.errors import InputError
+from incmine.data.fields import leaves, value_text
+from incmine.sources.readers.attributes import column_rule
 from incmine.sources.readers.blocks import InputTable, TextBlock
 from incmine.sources.readers.columns import holds_lists, is_padding
 from incmine.sources.readers.guessing.names import Role, is_moment, is_plural, plain, role
 from incmine.sources.readers.items import amount, is_list_text, truth
-from incmine.sources.readers.options import Columns, Options, flag
+from incmine.sources.readers.options import Bins, Columns, Options, flag
 
 _LAYOUTS = {"onehot": "one-hot table", "categorical": "categorical table"}
+_FEW = 30  # different texts in a column that is evidently an attribute
+_MAX_LISTED = 1000
 
 
 @dataclass(frozen=True)
@@ -29,30 +39,75 @@ class Plan:
     places: Sequence[int] = ()
     item_separator: str | None = None
     is_ragged: bool = False  # a row may be short, or go on with items past the last column
+    where: Sequence[int] = ()  # the column of each condition
+    bins: dict[int, Bins] = field(default_factory=dict)
+    n_planned: int = 0  # the columns that there were; JSON may bring more
+
+    def late_columns(self, table: InputTable, options: Options) -> list[int]:
+        """The fields that have come since the plan was made, and that give items."""
+        if options.item or self.layout not in _LAYOUTS:
+            return []
+        ignored = tuple(f"{word}." for name in options.ignore for word in str(name).split(","))
+        late = range(self.n_planned, len(table.names))
+        return [index for index in late if not f"{table.names[index]}.".startswith(ignored)]
 
 
 def plan_for(table: InputTable, options: Options) -> Plan:
     return _Planner(table, options).plan()
 
 
+def listed(names: Sequence[object], between: str = ", ") -> str:
+    rest = f" and {len(names) - _MAX_LISTED:,} more" * (len(names) > _MAX_LISTED)
+    return between.join(f"{name!s:.200}" for name in names[:_MAX_LISTED]) + rest
+
+
+def resolve(table: InputTable, option: str, wanted: Columns) -> list[int]:
+    """By exact name, by name in any case and spacing, by number, by outer field, or as `a,b`."""
+    names, found = list(enumerate(table.names)), []
+    for name in wanted:
+        matches = [i for i, other in names if other == name and table.has_header]
+        if not matches and plain(name) and table.has_header:
+            matches = [i for i, other in names if plain(other) == plain(name)]
+        if len(matches) > 1:
+            raise _error(
+                table, f"several columns are called {name!r}; give {flag(option)} a number"
+            )
+        if not matches and str(name).isdecimal() and 1 <= int(name) <= len(names):
+            matches = [int(name) - 1]
+        if not matches and option not in ("where", "bins"):
+            matches = [i for i, other in names if str(other).startswith(f"{name}.")]
+            if not matches and "," in str(name):
+                matches = resolve(table, option, tuple(map(str.strip, str(name).split(","))))
+        if not matches:
+            raise _error(table, f"there is no column {name!r} for {flag(option)}")
+        found += matches
+    return found if option in ("where", "bins") else list(dict.fromkeys(found))
+
+
+def _error(table: InputTable, message: str) -> InputError:
+    names = [name if name != "" else f"(column {n})" for n, name in enumerate(table.names, 1)]
+    return InputError(f"{table.name}: {message}. Its columns: {listed(names)}")
+
+
 def describe(table: InputTable, plan: Plan) -> str:
     def names(columns: Sequence[int]) -> str:
         prefix = "" if table.has_header else "column "
-        return " + ".join(f"{prefix}{table.names[index]}" for index in columns)
+        words = [(table.names[index], index + 1) for index in columns]
+        return listed([f"{prefix}{x}" if x != "" else f"column {n}" for x, n in words], " + ")
 
     if plan.layout in _LAYOUTS:
         parts = [f"a {_LAYOUTS[plan.layout]} of {len(plan.items):,} columns"]
     else:
         parts = ["one item a row" if plan.layout == "long" else "one basket a row"]
-        parts += [f"items in {names(plan.items)}"] * (len(plan.items) == 1 and not plan.is_ragged)
+        parts += [f"items in {names(plan.items)}"] * (not plan.is_ragged)
     parts += [f"split at {plan.item_separator!r}"] * bool(plan.item_separator)
     parts += [f"grouped by {names(plan.key)}"] * bool(plan.key)
     if plan.quantity is not None:
         parts.append(f"only rows with {names([plan.quantity])} above 0")
     parts += [f"times in {names(plan.time)}"] * bool(plan.time)
-    used = {*plan.items, *plan.key, *plan.time, plan.quantity}
-    unused = [index for index, name in enumerate(table.names) if index not in used and name != ""]
-    if 0 < len(unused) <= 5 and (plan.is_ragged or len(plan.items) > 1):
+    parts += [f"rows chosen by {names(list(dict.fromkeys(plan.where)))}"] * bool(plan.where)
+    used = {*plan.items, *plan.key, *plan.time, *plan.where, plan.quantity}
+    if unused := [index for index in range(len(table.names)) if index not in used]:
         parts.append(f"without {names(unused)}")
     return ", ".join(parts)
 
@@ -61,9 +116,12 @@ class _Planner:
     def __init__(self, table: InputTable, options: Options) -> None:
         self.table, self.options = table, options
         self.key, self.items, self.quantity, self.time, self.ignored = (
-            self._resolve(option, getattr(options, option))
+            resolve(table, option, getattr(options, option))
             for option in ("key", "item", "quantity", "time", "ignore")
         )
+        self.where = resolve(table, "where", tuple(test.column for test in options.where))
+        binned = resolve(table, "bins", tuple(options.bins))
+        self.bins = dict(zip(binned, options.bins.values(), strict=True))
         self._values: dict[int, list[Any]] = {}
         taken = {*self.key, *self.items, *self.quantity, *self.time, *self.ignored}
         self.free = [index for index in range(len(table.names)) if index not in taken]
@@ -75,10 +133,15 @@ class _Planner:
             self.time = self._find_time()
             self.free = [index for index in self.free if index not in self.time]
         plan = replace(self._layout(), key=self.key, time=self.time)
-        has_receipts = plan.layout != "categorical" and self._repeats(self._with(Role.RECEIPT))
+        plan = replace(plan, where=self.where, bins=self.bins, n_planned=len(self.table.names))
+        if set(self.bins) - set(plan.items if plan.layout == "categorical" else ()):
+            raise self._error(f"{flag('bins')} is for the items of {flag('format', 'categorical')}")
+        receipts = [index for index in self._with(Role.RECEIPT) if index not in plan.items]
+        has_receipts = plan.layout != "categorical" and self._repeats(receipts)
         if (plan.layout == "long" or has_receipts) and not (plan.key or options.group_by_time):
             plan = replace(plan, key=self._find_key(plan.items))
-        quantity = self.quantity or (self._with(Role.QUANTITY) if plan.layout == "long" else [])
+        is_sale = plan.layout == "long" or (plan.layout == "baskets" and len(self.items) > 1)
+        quantity = self.quantity or (self._with(Role.QUANTITY) if is_sale else [])
         if len(quantity) > 1:
             raise self._error(f"give the one column of quantities with {flag('quantity')}")
         plan = replace(plan, quantity=quantity[0] if quantity else None)
@@ -91,23 +154,27 @@ class _Planner:
         return plan
 
     def _layout(self) -> Plan:
-        table, wanted = self.table, self.options.format
-        rest = self.items or [i for i in self.free if self.roles[i] in (None, Role.SLOT)]
-        if wanted in _LAYOUTS:
+        table, wanted = self.table, self.options.format or ("categorical" if self.bins else None)
+        wanted = None if wanted == "jsonl" else wanted
+        attributes = [i for i in self.free if self.roles[i] in (None, Role.SLOT)]
+        rest = self.items or [i for i in attributes if i not in self.where or self._is_flags(i)]
+        if wanted == "categorical":
+            return self._checked(Plan(wanted, self.items or self._attributes()))
+        if wanted == "onehot":
             columns = self.items or sorted({*rest, *self._with(Role.ITEM, Role.QUANTITY)})
-            if wanted == "categorical" and not self.items:
-                columns = sorted({*columns, *self._settings()})
-            if wanted == "onehot" and not self.items:
-                self._refuse_serial_numbers(columns)
+            self._refuse_serial_numbers([] if self.items else columns)
             return self._checked(Plan(wanted, columns))
         if self.items:
             return self._from_items(self.items)
         named = self._with(Role.ITEM)
         if wanted != "long":
             if lists := [i for i in self.free if holds_lists(table.sample.column(i))]:
-                return self._from_items(
-                    self._only("item", [i for i in lists if i in named] or lists)
-                )
+                baskets = [i for i in lists if i in named or is_plural(table.names[i])]
+                others = [i for i in attributes if i not in lists]
+                is_open = not (wanted or baskets or self.options.findings.has_first_rules)
+                if is_open and any(map(self._is_attribute, others)):
+                    return Plan("categorical", self._attributes())  # events, with tags
+                return self._from_items(self._only("item", baskets or lists))
             if wanted is None and not named and self._is_onehot(rest):
                 return Plan("onehot", rest)
             slots = self._with(Role.SLOT) if table.has_header else rest
@@ -122,8 +189,8 @@ class _Planner:
         others = [index for index in self.free if self.roles[index] is not Role.INDEX]
         if len(rest) == 1 or len(others) == 1:
             return self._from_items(rest or others)
-        if wanted is None and self._is_categorical(rest):
-            return Plan("categorical", sorted({*rest, *self._settings()}))
+        if wanted is None and self._is_categorical(attributes):
+            return Plan("categorical", self._attributes())
         raise self._error(
             f"it is not evident where the items are. For one item a row, give {flag('key')} and "
             f"{flag('item')}. Otherwise give {flag('format')} as baskets, onehot or categorical, "
@@ -132,11 +199,17 @@ class _Planner:
 
     def _from_items(self, items: Sequence[int]) -> Plan:
         table, separator = self.table, self.options.item_separator
-        if len(items) > 1 or holds_lists(table.sample.column(items[0])):
+        if any(holds_lists(table.sample.column(index)) for index in items):
             return Plan("baskets", items, item_separator=separator)
+        if len(items) > 1:
+            is_keyed = self.key or self._with(Role.RECEIPT) or self._repeats(self._with(Role.OWNER))
+            is_long = self.options.format == "long" or (is_keyed and not self.options.format)
+            return Plan("long" if is_long else "baskets", items, item_separator=separator)
         [index], sample = items, table.sample
         is_alone = all(
-            self.roles.get(i) is Role.INDEX for i in range(len(table.names)) if i != index
+            role(name) is Role.INDEX or (i in self.ignored and not table.has_header)
+            for i, name in enumerate(table.names)
+            if i != index
         )
         is_whole = is_alone or is_plural(table.names[index]) or self.options.format == "baskets"
         if isinstance(sample, TextBlock) and is_whole and index == len(table.names) - 1:
@@ -177,7 +250,9 @@ class _Planner:
             return owners
         raise self._error(
             f"it is not evident which rows form a basket. Give the columns that they share with "
-            f"{flag('key')}, or a period with {flag('group_by_time', '5m')}"
+            f"{flag('key')}, or a period with {flag('group_by_time', '5m')}. If each row is a "
+            f"transaction, give {flag('format', 'categorical')} for all its columns, or "
+            f"{flag('format', 'baskets')} for its item alone"
         )
 
     def _find_time(self) -> list[int]:
@@ -221,10 +296,30 @@ class _Planner:
     def _with(self, *roles: Role) -> list[int]:
         return [index for index in self.free if self.roles[index] in roles]
 
-    def _settings(self) -> list[int]:
-        """Shops, and days such as `Monday`: in a categorical table, attributes like any other."""
-        days = [i for i in self._with(Role.TIME) if not re.search(r"\d", str(self._cells(i)[:1]))]
-        return self._with(Role.PLACE) + days
+    def _attributes(self) -> list[int]:
+        """The columns of a categorical table: all but its index, its times and its identifiers."""
+
+        def is_wanted(index: int) -> bool:
+            found = self.roles[index]
+            if found is Role.TIME:  # such as `Monday`
+                return index in self.bins or not re.search(r"\d", str(self._cells(index)[:1]))
+            if found in (Role.INDEX, Role.RECEIPT, Role.OWNER):
+                name, findings = str(self.table.names[index]), self.options.findings
+                is_new = not findings.has_first_rules and found is not Role.INDEX
+                is_known = index in self.bins or name in findings.columns
+                return is_known or (is_new and self._is_attribute(index))
+            return True
+
+        return list(filter(is_wanted, self.free))
+
+    def _counts(self, index: int) -> Counter[str]:
+        texts = (value_text(value) for cell in self._cells(index) for _, value in leaves("", cell))
+        return Counter(text for text in texts if text is not None)
+
+    def _is_attribute(self, index: int) -> bool:
+        """Whether a few values come again and again, or the column is a nested field."""
+        counts, is_nested = self._counts(index), "." in str(self.table.names[index])
+        return is_nested or 0 < len(counts) <= min(_FEW, counts.total() / 2)
 
     def _is_person(self, index: int) -> bool:
         name = self.table.names[index]
@@ -261,15 +356,21 @@ class _Planner:
         return is_small and 0 in amounts and not self._is_serial(index)
 
     def _is_categorical(self, columns: Sequence[int]) -> bool:
-        """A few values in each of several columns, and nothing that might be a receipt."""
-        most = min(len(self.table.sample) / 2, 30)
+        """Several attributes or measurements, and nothing that might be a receipt."""
         keys = self.key or self._with(Role.RECEIPT, Role.OWNER)
         if len(columns) < 3 or self._repeats(keys) or self._with(Role.QUANTITY):
             return False
-        if 2 * sum(map(self._is_flags, columns)) > len(columns):
+        if 2 * sum(map(self._is_flags, columns)) > len(columns) or len(self.table.sample) < 4:
             return False
-        sizes = [len(set(map(str, self._cells(index)))) for index in columns]
-        return max(sizes) <= most and not any(self._is_serial(i, strictly=False) for i in columns)
+        others = [i for i in columns if self._counts(i) and not self._is_attribute(i)]
+        uses = [column_rule(str(self.table.names[i]), self._counts(i)).use for i in others]
+        if "text" in uses or (others and len(columns) < 4) or not self.table.has_header:
+            return False
+        if len(others) == len(columns) and "none" in uses:
+            return False
+        # A receipt number rises and repeats, wherever it stands.
+        rising = [i for i in columns if self._is_serial(i, strictly=False)]
+        return all(map(self._is_serial, rising))
 
     def _is_serial(self, index: int, *, strictly: bool = True) -> bool:
         numbers = [amount(cell) or 0 for cell in self._cells(index)]
@@ -297,29 +398,5 @@ class _Planner:
             raise self._error(f"the {option} may be {choices}. Give {flag(option)}")
         return columns
 
-    def _resolve(self, option: str, wanted: Columns) -> list[int]:
-        """By exact name, by name in any case and spacing, by number, or as `a,b`."""
-        names, found = list(self.table.names), []
-        for name in wanted:
-            matches = [
-                i for i, other in enumerate(names) if other == name and self.table.has_header
-            ]
-            if not matches and plain(name) and self.table.has_header:
-                matches = [i for i, other in enumerate(names) if plain(other) == plain(name)]
-            if len(matches) > 1:
-                raise self._error(
-                    f"several columns are called {name!r}; give {flag(option)} a number"
-                )
-            if not matches and str(name).isdecimal() and 1 <= int(name) <= len(names):
-                matches = [int(name) - 1]
-            if not matches and "," in str(name):
-                matches = self._resolve(option, tuple(map(str.strip, str(name).split(","))))
-            if not matches:
-                raise self._error(f"there is no column {name!r} for {flag(option)}")
-            found += matches
-        return list(dict.fromkeys(found))
-
     def _error(self, message: str) -> InputError:
-        names = [f"{name!s:.40}" for name in self.table.names[:12]]
-        listed = ", ".join(names + ["…"] * (len(self.table.names) > 12))
-        return InputError(f"{self.table.name}: {message}. Its columns: {listed}")
+        return _error(self.table, message)

@@ -15,8 +15,10 @@ from incmine.sources.readers.guessing.headers import (
     are_integers,
     columns_of,
     filled,
+    has_row_names,
     header_row,
     kind_of,
+    n_label_rows,
 )
 from incmine.sources.readers.guessing.names import is_receipt_number, slot_number
 from incmine.sources.readers.options import Options, flag
@@ -39,6 +41,7 @@ class Shape(NamedTuple):
     header: Row | None = None
     header_line: int = 0
     item_separator: str | None = None
+    label_line: int = 0  # a second line of the header, such as one of units
 
 
 def line_dialect(separator: str) -> Dialect:
@@ -55,6 +58,8 @@ def sniff(sample: Chunk, name: str, options: Options, may_grow: bool) -> Shape:
     has_comments = is_spaced or options.format in LINE_FORMATS
     tokens = split_cells(sample.data, (line_dialect if has_comments else dialect)(separator))
     numbers = [sample.line_at(start) for start in tokens.starts[: MAX_TITLE_ROWS + 2]]
+    if (is_spaced and options.format is None) or options.format == "spmf":
+        _refuse_other_spmf(tokens.to_lists(SAMPLE_ROWS))
     if options.format in LINE_FORMATS:
         kind = "zaki" if options.format == "zaki" else "fimi"
         return Shape(kind, separator, numbers[0] + 1 if options.header and numbers else sample.line)
@@ -68,7 +73,7 @@ def sniff(sample: Chunk, name: str, options: Options, may_grow: bool) -> Shape:
         )
 
     rows = tokens.to_lists(SAMPLE_ROWS)
-    top = header_row(rows, options) if rows else None
+    top = header_row(rows, numbers, options) if rows else None
     may_be_header = len(rows) == 1 and not (
         is_plain or options.header is False or are_integers(rows)
     )
@@ -77,8 +82,7 @@ def sniff(sample: Chunk, name: str, options: Options, may_grow: bool) -> Shape:
     if not (options.format or options.columns) and (top is None or are_integers([rows[top]])):
         _refuse_padded_floats(rows[0 if top is None else top + 1 :])
     if top is not None:
-        after = numbers[top] + 1 + sum(cell.count("\n") for cell in rows[top])
-        return Shape("table", separator, after, rows[top], numbers[top])
+        return _table_shape(rows[top:], numbers[top:], separator, options)
     if is_plain or not rows or (options.wants_time and not options.columns):
         return Shape("fimi" if is_spaced else "baskets", separator, sample.line)
     if options.format or options.columns:
@@ -90,6 +94,33 @@ def sniff(sample: Chunk, name: str, options: Options, may_grow: bool) -> Shape:
     if kind == "baskets" and all(len(row) == 1 for row in rows):
         return Shape(kind, separator, line, item_separator=_mark_within(rows, options))
     return Shape(kind, separator, line)
+
+
+def _table_shape(rows: list[Row], numbers: list[int], separator: str, options: Options) -> Shape:
+    """`rows` begin with the header."""
+    header, n_labels = rows[0], n_label_rows(rows[0], rows[1:])
+    may_be_header = n_labels and len(set(filled(rows[1]))) >= max(len(filled(header)), 2)
+    if may_be_header and not (options.header or options.columns):
+        raise AmbiguityError(
+            f"line {numbers[0]} or line {numbers[1]} may name the columns. Give "
+            f"{flag('header', True)} for the first, or {flag('skip_lines', numbers[1] - 1)}"
+        )
+    after = numbers[n_labels] + 1 + sum(cell.count("\n") for cell in rows[n_labels])
+    header = ["", *header] if has_row_names(header, rows[1:]) else header
+    return Shape("table", separator, after, header, numbers[0], None, n_labels and numbers[1])
+
+
+def _refuse_other_spmf(rows: list[Row]) -> None:
+    lines = [" ".join(row) for row in rows]
+    for kind, pattern in (
+        ("utilities", r"[\d ]+: ?-?[\d.]+ ?:[-\d. ]+(:\d+)?"),
+        ("sequences", r".* -1 (.* )?-2( +SUtility:\d+)?"),
+    ):
+        if 2 * sum(bool(re.fullmatch(pattern, line)) for line in lines) > len(lines):
+            raise AmbiguityError(
+                f"this is SPMF's format for {kind}, which holds more than transactions. Keep only "
+                f"the items or, if every word is an item, give {flag('format', 'fimi')}"
+            )
 
 
 def _separator(sample: Chunk, name: str, options: Options) -> str:
@@ -184,11 +215,19 @@ def _headerless(rows: list[Row], separator: str) -> str:
     if numbering == "evident" and {"time"} not in kinds:
         return "numbered"
     is_typed = {"time"} in kinds or ({"number"} in kinds and {"text"} in kinds)
+    n_doubled = sum(len(set(row)) < len(row) for row in rows)
+    if len(columns) > 2 and len(rows) > 3 and 2 * n_doubled > len(rows) and separator != " ":
+        raise AmbiguityError(
+            "its rows repeat values, as those of a table do, but none is evidently a header. Give "
+            f"{flag('format', 'categorical')} or onehot, with {flag('header', True)} or "
+            f"{flag('header', False)}. {as_items}"
+        )
     if numbering or (is_typed and len(rows) > 2):
         raise AmbiguityError(
             f"it has no header, and a column may hold receipt numbers. If so, give the columns by "
-            f"number, such as {flag('key', 1)} and, for one item a row, {flag('item', 2)}. "
-            f"{as_items}"
+            f"number, such as {flag('key', 1)} and, for one item a row, {flag('item', 2)}. If "
+            f"each column is an attribute, give {flag('format', 'categorical')} and "
+            f"{flag('header', False)}. {as_items}"
         )
     return plain_kind
 

@@ -1,0 +1,191 @@
+"""A categorical table: fix each column's rule from the first rows, and apply it to every row."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from incmine.arrays.jit import Array
+from incmine.base.errors import InputError
+from incmine.data.batch import Batch, Item
+from incmine.data.fields import MISSING
+from incmine.sources.readers import columns as cols
+from incmine.sources.readers.attributes import MANY_ROWS, ColumnRule, Counts, column_rule
+from incmine.sources.readers.blocks import Block, ColumnItems, InputTable, joined
+from incmine.sources.readers.guessing.names import is_code
+from incmine.sources.readers.guessing.plans import Plan, listed
+from incmine.sources.readers.items import RowError, text_item
+from incmine.sources.readers.options import Options, flag
+
+FILE_ROWS, PIPE_ROWS = 100_000, 1000  # from which the rules are fixed
+_MAX_CELLS = 2_000_000  # of those rows, in a wide table
+
+
+def sampled(
+    blocks: Iterator[Any],
+    n_columns: int,
+    is_pipe: bool,
+    options: Options,
+    take: Callable[[Any], bool],
+) -> Iterator[Any]:
+    """Show `take` the first rows, and give all the blocks. `take` says whether it has seen enough.
+
+    Only a pipe is cut short by that. A fault among the rows is raised in its turn.
+    """
+    most = PIPE_ROWS if is_pipe else max(PIPE_ROWS, min(FILE_ROWS, _MAX_CELLS // max(n_columns, 1)))
+    n_left, held = options.sample_rows or most, []
+    try:
+        for block in blocks:
+            held.append(block)
+            is_enough = take(block.head(min(n_left, len(block))))
+            if (n_left := n_left - len(block)) <= 0 or (is_pipe and is_enough):
+                break
+    except InputError as error:
+        blocks = _raising(error)
+    return chain(_draining(held), blocks)
+
+
+def _draining(held: list[Any]) -> Iterator[Any]:
+    while held:
+        yield held.pop(0)
+
+
+def _raising(error: InputError) -> Iterator[Any]:
+    yield from ()
+    raise error
+
+
+def fixed(rule: ColumnRule, asked: Any, options: Options) -> ColumnRule:
+    """The rule that this column already has on the stream, or else `rule`, from now on."""
+    asked = list(asked) if isinstance(asked, tuple) else asked
+    known = options.findings.columns.setdefault(rule.name, rule._asdict() | {"asked": asked})
+    if asked is not None and asked != known["asked"]:
+        raise InputError(
+            f"the items of {rule.name} were fixed when the stream began. Give {flag('bins')} as "
+            "it was then, or start a new checkpoint"
+        )
+    return ColumnRule(*(known[field] for field in ColumnRule._fields))
+
+
+def tell(rules: Iterable[ColumnRule], name: str, options: Options) -> None:
+    rules = list(rules)
+    if cut := [rule for rule in rules if rule.use == "bins"]:
+        edges = (f"{r.name} at {', '.join(f'{edge:.12g}' for edge in r.edges)}" for r in cut)
+        options.findings.note(f"{name}: cut into bins: {listed(list(edges), '; ')}")
+    if unused := [rule.name for rule in rules if rule.use == "none"]:
+        options.findings.note(
+            f"{name}: left out {listed(unused)}, whose values are times or nearly all different"
+        )
+
+
+class Categories:
+    def __init__(self, table: InputTable, plan: Plan, options: Options) -> None:
+        self.table, self.plan, self.options = table, plan, options
+        self.rules: dict[int, ColumnRule] = {}
+
+    def settled(self, blocks: Iterator[Block]) -> Iterator[Block]:
+        """The same blocks, once the first rows have fixed the rules."""
+        counts: dict[int, Counter[Any]] = defaultdict(Counter)
+
+        def take(block: Block) -> bool:
+            for index in self._open():
+                counts[index].update(_counts(block.column(index)))
+            return not any(self._is_in_doubt(index, counts[index]) for index in counts)
+
+        if self._open():
+            blocks = sampled(blocks, len(self.table.names), self.table.is_pipe, self.options, take)
+        self._fix(counts)
+        return blocks
+
+    def read(self, block: Block) -> Batch:
+        self._fix({index: _counts(block.column(index)) for index in self._open()})
+        used = [index for index, rule in self.rules.items() if rule.use != "none"]
+        return joined([self._items(block.column(index), index) for index in used], len(block))
+
+    def _columns(self) -> Sequence[int]:
+        return [*self.plan.items, *self.plan.late_columns(self.table, self.options)]
+
+    def _open(self) -> list[int]:
+        """The columns that have no rule yet: new fields, and those that have been empty so far."""
+        findings, names = self.options.findings, self.table.names
+        return [
+            index
+            for index in self._columns()
+            if index not in self.rules
+            and not (findings.has_first_rules or str(names[index]) in findings.columns)
+        ]
+
+    def _is_in_doubt(self, index: int, counts: Counts) -> bool:
+        """Whether more rows of a pipe may show a measurement or an identifier."""
+        if isinstance(self.plan.bins.get(index), tuple) or self.plan.bins.get(index) == 0:
+            return False
+        if sum(counts.values()) >= MANY_ROWS and len(counts) <= 5:
+            return False
+        name = str(self.table.names[index])
+        if is_code(name) and all(len(str(value)) <= 3 for value in counts):  # such as a status
+            return False
+        return any(character.isdigit() for value in counts for character in str(value))
+
+    def _fix(self, counts: dict[int, Any]) -> None:
+        options, new = self.options, {}
+        for index in self._columns():
+            if index in self.rules:
+                continue
+            name, asked = str(self.table.names[index]), self.plan.bins.get(index)
+            if options.findings.has_first_rules:
+                new[index] = fixed(ColumnRule(name, "label"), asked, options)
+            elif counts.get(index) or name in options.findings.columns:
+                rule = column_rule(name, counts.get(index, {}), asked, options.n_bins)
+                if rule.use == "none" and options.item:  # the user has asked for it
+                    rule = rule._replace(use="text")
+                new[index] = fixed(rule, asked, options)
+        self.rules |= new
+        tell(new.values(), self.table.name, options)
+
+    def _items(self, column: cols.Column, index: int) -> ColumnItems:
+        rule = self.rules[index]
+        rows, cells = cols.spread(column)
+        if rule.use == "bins" and (numbers := _numbers(cells)) is not None:
+            is_known = cols.is_filled(cells) & ~np.isnan(numbers)
+            codes = np.searchsorted(rule.edges, numbers[is_known], "right")
+            return ColumnItems(rows[is_known], codes, rule.bin_names())
+        codes, values = cols.coded(cells)
+        try:
+            labels = cols.convert(codes, values, lambda value: self._item(rule, value))
+        except RowError as error:
+            raise RowError(int(rows[error.row]), str(error)) from None
+        is_item = np.array([*(label is not None for label in labels), False])[codes]
+        return ColumnItems(rows[is_item], codes[is_item], labels)
+
+    def _item(self, rule: ColumnRule, value: Any) -> Item | None:
+        if rule.use == "label":  # as 0.1.0 spelled a value
+            if isinstance(value, float) and value.is_integer():
+                value = int(value)
+            value = text_item(value) if isinstance(value, str) else value
+            return None if cols.is_padding(value) or value == "?" else rule.item(value)
+        if rule.use == "text" and type(value) is str and value.strip("?") and value in MISSING:
+            note = f"{self.table.name}: {value} in {rule.name} is read as a missing value"
+            self.options.findings.note(note)
+        return rule.item(value)
+
+
+def _counts(column: cols.Column) -> Counter[Any]:
+    codes, values = cols.coded(cols.spread(column)[1])
+    counts: Counter[Any] = Counter()
+    tallies = np.bincount(codes + 1, minlength=len(values) + 1)[1:].tolist()
+    for value, n in zip(values, tallies, strict=True):
+        if n and not cols.is_padding(value):
+            counts[value] += n
+    return counts
+
+
+def _numbers(cells: cols.Column) -> Array | None:
+    """All the cells as floats, if Arrow can read them so."""
+    if not isinstance(cells, list) and cells.type != pa.bool_():
+        with suppress(pa.ArrowException):
+            return cols.to_numpy(cells.cast(pa.float64()))
+    return None
