@@ -203,7 +203,7 @@ def test_the_first_segment_fixes_the_bins_however_the_model_is_read_or_saved(tmp
     stream = f"-s (ArffFileStream -f {path})"
     text = in_moa(f"LearnModel -l (IncMine -l 10 -w 1 -s 0.3) {stream}")
     assert table(text)[frozenset(["tea"])] == (13,)
-    assert "\n[buns=[2, inf), tea]\t12\n" in text
+    assert '\n["buns=[2, inf)", tea]\t12\n' in text
     curve = columns(in_moa(f"LearnEvaluateModel -l (IncMine -l 10 -w 1 -s 0.3) -f 3 {stream}"))
     assert curve["frequent itemsets"] == ("3.0",) * 5
     for cut in (4, 11):
