@@ -60,6 +60,8 @@ def _measure(row: File, folder: Path | None) -> float:
 
     n_closed, peak = ours(), peak_mib(ours)
     jobs = [partial(peer, baskets, target="c", supp=-least, report="#") for peer in PEERS]
+    # pyfim leaves out an itemset that is in every transaction.
+    assert n_closed - sum(jobs[0]().values()) in (0, 1)
     *peers, speed = medians([partial(_once, job) for job in (*jobs, ours)])
     base = max(peers)
     print_row(

@@ -100,9 +100,12 @@ def test_every_slide_and_tail_equal_the_definition_however_the_input_comes(kind)
             segments = [hours.get(hour, []) for hour in range(min(hours), end)]
             expected = naive_closed(whole, segments)
             assert (result.n_transactions, result.closed().to_dict()) == expected
-        segments = [hours.get(hour, []) for hour in range(min(hours), max(hours) + 1)]
+        newest, others = max(hours), [hour for hour in hours if hour < max(hours)]
+        if len(hours[newest]) == 1 and newest > max([open_hour, *others]) + 1:
+            n_held, newest = n_held + 1, max([open_hour - 1, *others])
+        segments = [hours.get(hour, []) for hour in range(min(hours), newest + 1)]
         expected = naive_closed(whole, segments)
-        assert last.period[1] - last.period[0] <= timedelta(hours=w)
+        assert not last.period or last.period[1] - last.period[0] <= timedelta(hours=w)
         assert (last.n_transactions, last.closed().to_dict()) == expected
         assert (whole.n_seen, whole.n_dropped, last.n_held) == (len(events), n_dropped, n_held)
 
@@ -202,7 +205,7 @@ def test_one_mistyped_year_is_named_and_the_mended_stream_goes_on(kind, at):
     whole.learn_many([[1]] * 12, times)
     miner.learn_many([[1]] * (at + 1), typed[: at + 1])
     assert miner.result().n_transactions == min(max(at, 1), 7)
-    assert ("last transaction is left out" in miner.result().describe()) == (at > 0)
+    assert ("transaction is left out" in miner.result().describe()) == (at > 0)
     miner = incmine.from_bytes(miner.to_bytes())
     with pytest.raises(incmine.InputError, match=rf"transaction {at + 1} .* its time is 2042-03"):
         miner.learn_one([1], typed[at + 1])
@@ -211,6 +214,14 @@ def test_one_mistyped_year_is_named_and_the_mended_stream_goes_on(kind, at):
     assert summary(miner.result()) == summary(whole.result())
     dropping.learn_many([[1]] * 12, typed)
     assert (dropping.n_dropped, dropping.result().n_transactions) == (1, 9 - (at == 9))
+
+
+def test_one_transaction_within_the_lateness_does_not_move_what_is_read():
+    miner = daily(allowed_lateness="3d")
+    miner.learn_many([[1]] * 5, march(1, 1, 4, 1, 1))
+    assert (miner.result().n_transactions, miner.result().n_held) == (4, 1)
+    miner.learn_one([1], "2024-03-04")
+    assert (miner.result().n_transactions, miner.result().n_held) == (2, 0)
 
 
 def test_the_clock_can_be_advanced_without_a_transaction():

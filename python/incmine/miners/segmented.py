@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, pairwise
 from math import inf
 from typing import Generic, NamedTuple
 
@@ -130,9 +130,9 @@ class SegmentMiner(Miner, Generic[W]):
         window, now = self._window_with_tail(), self._now
         if window is now.window:
             return window, Reading(now.n_finished, now.n_finished, False), 0
-        settled = now.n_finished + now.n_pending
-        reading = Reading(settled + now.place.n_waiting, settled, False)
-        return window, reading, now.place.newest_period + 1 - now.place.period
+        settled, place = now.n_finished + now.n_pending, now.place.without_stray()
+        reading = Reading(settled + place.n_waiting, settled, False)
+        return window, reading, place.newest_period + 1 - place.period
 
     def _result_of(
         self, window: W, reading: Reading, n_open: int, frequent: Labelled | None = None
@@ -157,21 +157,23 @@ class SegmentMiner(Miner, Generic[W]):
             period=period,
             n_drifts=now.n_drifts if self.adaptive else None,
             relaxed_support=self._relaxed_support,
-            n_held=self.n_held,
+            n_held=self.n_held + now.place.n_waiting - now.place.without_stray().n_waiting,
         )
 
     def _window_with_tail(self) -> W:
         self._take_loose()
         if not self._room():
             self._end_segment()
-        now = self._now
-        if not now.n_pending + now.place.n_waiting:
+        now, place = self._now, self._now.place.without_stray()
+        if not now.n_pending + place.n_waiting:
             return now.window
         if not self._timeline:
             return self._slide(now.before, now.newest + now.pending)
         window = self._slide(now.window, now.pending)
-        for period in range(now.place.period + 1, now.place.newest_period + 1):
-            window = self._slide(window, now.place.waiting.get(period, ()))
+        for last, period in pairwise([place.period, *sorted(place.waiting)]):
+            for _ in range(min(period - last - 1, self.window_size)):
+                window = self._slide(window, ())
+            window = self._slide(window, place.waiting[period])
         return window
 
     def _room(self) -> int:

@@ -49,6 +49,19 @@ class Place(NamedTuple):
     def newest_period(self) -> int:
         return max(self.waiting, default=self.period)
 
+    def without_stray(self) -> "Place":
+        """What a result shows. A lone transaction that waits beyond an empty period is left out.
+
+        It may be within the allowed lateness, but it alone must not move the window that is read.
+        """
+        if not self.waiting:
+            return self
+        *earlier, newest = self.period, *sorted(self.waiting)
+        if newest == earlier[-1] + 1 or sum(part.n_rows for part in self.waiting[newest]) > 1:
+            return self
+        waiting = {period: self.waiting[period] for period in earlier[1:]}
+        return self._replace(waiting=waiting, n_waiting=self.n_waiting - 1)
+
     def parts(self) -> Parts:
         return tuple(part for parts in self.waiting.values() for part in parts)
 

@@ -65,7 +65,7 @@ class Result:
             span += f" from {time_text(start)} until {time_text(end)} {end:%Z}"
         kind = "exact" if self.is_exact else "approximate (counts are lower bounds)"
         if self.n_held:
-            kind += "; the last transaction is left out, since no other agrees with its time yet"
+            kind += "; a later transaction is left out, since no other agrees with its time yet"
         if self.min_count:
             span += f", count >= {self.min_count:,}"
         return f"{self.n_transactions:,} transactions{span}, {kind}"

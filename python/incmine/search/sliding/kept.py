@@ -255,6 +255,8 @@ class KeptSearch:
             self._spend(effort)
             if status == DONE:
                 return n_entries
+            if self._tree.state[0]["stamp"] > 3 * _MOST // 2:
+                raise TooCostlyError
             if status != PAUSED:
                 self._grow(FULL_ARRAYS[status])
 
