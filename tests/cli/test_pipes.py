@@ -163,7 +163,7 @@ def test_flags_that_do_not_go_together(arguments, message):
     ("flags", "header", "good", "bad"),
     [
         ("", b"", b'["tea", %d]', [b'["tea", ', b"{}", b"[1.5]", b'["\xff"]', b"\0\0"]),
-        ("--item items", b"", b'{"items": ["tea", %d]}', [b"[1]", b'{"other": 1}', b"{"]),
+        ("--item items", b"", b'{"items": ["tea", %d]}', [b"[1]", b'{"items": [1.5]}', b"{"]),
         ("--format zaki", b"", b"1 %d 1 7", [b"1 2 3 4", b"tea"]),
         ("--format baskets", b"", b"tea,%d", [b'"jam" and,tea', b"caf\xe9"]),
         ("--key Receipt --item Item", b"Receipt,Item\n", b"%d,tea", [b"5", b"5,tea,jam"]),
