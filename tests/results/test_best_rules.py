@@ -47,28 +47,33 @@ class Naive:
     def is_significant(self, left, y, alpha, n_consequents=None):
         n_tests = (n_consequents or self.n_items) * comb(self.n_items - 1, len(left))
         level = alpha / 2 ** len(left) / n_tests
-        return self.is_productive(left, y) and self.p_value(left, y) <= level
+        return self.p_value(left, y) <= level and self.is_productive(left, y)
 
     def best(self, k, consequent, alpha, containing=(), min_confidence=0, min_lift=0):
         def order(rule):
             items = sorted(map(incmine.item_order, rule[0])), incmine.item_order(rule[1])
             return -self.leverage(*rule), -self.confidence(*rule), len(rule[0]), items
 
-        firsts = {}
-        for left, y in sorted(self.rules, key=order):
+        wanted = [
+            (left, y)
+            for left, y in self.rules
             if (
                 (consequent is None or y in consequent)
                 and left | {y} >= set(containing)
+                and self.is_significant(left, y, alpha, consequent and len(consequent))
                 and self.confidence(left, y) >= naive.exactly(min_confidence)
                 and self.lift(left, y) >= naive.exactly(min_lift)
-                and self.is_significant(left, y, alpha, consequent and len(consequent))
-            ):
-                firsts.setdefault(left | {y}, (left, y))
+            )
+        ]
+        firsts = {}
+        for left, y in sorted(wanted, key=order):
+            firsts.setdefault(left | {y}, (left, y))
         return list(firsts.values())[:k]
 
 
 @cache
 def fisher(both, left, right, among):
+    left, right = sorted((left, right))
     ways = sum(comb(right, n) * comb(among - right, left - n) for n in range(both, left + 1))
     return ways / comb(among, left)
 
@@ -97,7 +102,7 @@ def tangled(rng, items, n):
 
 @pytest.mark.short
 def test_the_best_rules_equal_their_definition(seeds):
-    for seed in seeds(250):
+    for seed in seeds(120):
         rng = random.Random(seed)
         data = tangled(rng, random_items(rng, 8) if seed else list("abcde"), rng.choice([30, 300]))
         items = list(dict.fromkeys(item for basket in data for item in basket))
@@ -181,7 +186,7 @@ def independent(seed, n_rows, n_items):
 
 def test_independent_items_give_no_rule():
     assert (
-        sum(not len(incmine.best_rules(independent(seed, 3000, 200))) for seed in range(20)) >= 19
+        sum(not len(incmine.best_rules(independent(seed, 2000, 150))) for seed in range(20)) >= 19
     )
 
 

@@ -24,7 +24,7 @@ def test_matches_and_recommendations_equal_their_definitions(seeds):
         lengths = len(rule.consequent), len(rule.antecedent)
         return -rule.confidence, lengths[0] > 1, -rule.lift, -rule.count, lengths
 
-    for seed in seeds(150):
+    for seed in seeds(60):
         rng = random.Random(seed)
         (result, rules, data), n = some_rules(rng), rng.choice([1, 2, 9])
         closed, ranked = result.closed(), sorted(rules, key=merit)

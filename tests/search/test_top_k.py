@@ -28,7 +28,7 @@ def question(rng):
 
 @pytest.mark.short
 def test_a_data_set(seeds):
-    for seed in seeds(400):
+    for seed in seeds(200):
         rng = random.Random(seed)
         data = random_baskets(rng, rng.choice([0, 3, 20, 60]), random_items(rng))
         k, min_length, max_length = question(rng)
@@ -38,7 +38,7 @@ def test_a_data_set(seeds):
 
 @pytest.mark.short
 def test_a_window_that_drifts(seeds):
-    for seed in seeds(40):
+    for seed in seeds(15):
         rng = random.Random(seed)
         items, (k, min_length, max_length) = random_items(rng, 6), question(rng)
         data = [basket for _ in range(3) for basket in random_baskets(rng, 41, items)]

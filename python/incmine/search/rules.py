@@ -29,6 +29,7 @@ from incmine.search.run import BURST_EFFORT
 LONGEST = 60  # the roles of an itemset are the bits of one word
 _IN_ANTECEDENT = 1  # bit j + 1 stands for item j as the consequent
 _LOOKUP_EFFORT = 30
+_FEW = 64  # above this count, a bound on p seldom saves what it costs
 _ROUNDING = 0.01  # far above the error of a sum of logarithms
 
 # `hits` are the itemset's rows that a wanted rule may count, and `ceiling` is the largest excess of
@@ -126,10 +127,11 @@ class RuleSearch:
         work, lines = self._new_work(), np.empty(m + 2**14, _SET)
         held = self._sets.nbytes + sum(array.nbytes for array in (*self.table, level))
         grown, n_grown, is_aimed = [lines[:0].copy()], 0, not self._data.is_hit.all()
+        commonest = int(self.counts[first:].max(initial=0))
         while start < len(self._sets):
             poll_cancel()
             arrays = self._data, self.table, self._sets, work, lines
-            start, size = _extend(*arrays, goal[0], is_aimed, first, start)
+            start, size = _extend(*arrays, goal[0], is_aimed, first, commonest, start)
             new = lines[:size]
             grown.append(new[new["roles"] > 0])
             n_grown += len(grown[-1])
@@ -200,11 +202,15 @@ def _extend(
     goal: Goal,
     is_aimed: bool,
     first: int,
+    commonest: int,
     start: int,
 ) -> tuple[int, int]:
-    """Put each earlier item before the itemsets from `start` on. Their level begins at `first`."""
+    """Put each earlier item before the itemsets from `start` on.
+
+    Those of their length begin at `first`, and none of them has a count above `commonest`.
+    """
     size = effort = n_candidates = 0
-    itemset, n = work.itemsets[0], len(data.is_hit)
+    itemset = work.itemsets[0]
     while start < len(sets) and size + len(work.tallies) <= len(lines):
         if effort > BURST_EFFORT or n_candidates >= goal.patience:
             break
@@ -212,18 +218,42 @@ def _extend(
             for i in range(1, len(itemset)):
                 itemset[i] = table.items[table.offsets[start] + i - 1]
             n_extensions, cost = _tally(data, sets, work, is_aimed, first, start)
-            effort += cost
+            effort += cost + n_extensions
+            least_hits = _least_hits(data, table, sets, work, goal, start, commonest)
             for item in work.extensions[:n_extensions]:
                 line, itemset[0] = lines[size], item
                 line.count, line.hits = work.tallies[item] & 0xFFFFFFFF, work.tallies[item] >> 32
                 line.parent, line.item, work.tallies[item] = start, item, 0
-                if line.hits * n >= goal.least:
+                if line.hits >= least_hits:
                     _judge(data, table, sets, work, goal, line)
                     effort += _LOOKUP_EFFORT * len(itemset)
                     n_candidates += line.rules > 0
                     size += (line.rules | line.roles) > 0
         start += 1
     return start, size
+
+
+@inline
+def _least_hits(
+    data: _Data, table: HashedRows, sets: Array, work: _Work, goal: Goal, at: int, commonest: int
+) -> int:
+    """What an extension of this itemset needs to be worth a look at its other subsets.
+
+    Each rule over the extension has a test of this itemset's rows among those of one of its
+    subsets. The tests of longer rules are bounded as in `_keep_role`.
+    """
+    n, count, length = len(data.is_hit), sets[at].count, work.itemsets.shape[1]
+    among = n if length == 2 else count
+    for j in range(1, length if length > 2 else 0):
+        among = max(among, sets[_find_without(table, work, 0, j)].count)
+    hits, later = (goal.least + n - 1) // n, min(among, commonest)
+    while hits <= min(count, _FEW):
+        log_p = _log_choose(data, count, hits) - _log_choose(data, among, hits)
+        log_later_p = -_log_choose(data, later, min(hits, later // 2))
+        if log_p <= goal.log_alpha + _ROUNDING or log_later_p <= goal.log_later + _ROUNDING:
+            break
+        hits += 1
+    return hits
 
 
 @inline
