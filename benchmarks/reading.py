@@ -1,6 +1,6 @@
 """How fast each reader is, on generated baskets at three sizes.
 
-python -m benchmarks.reading [--sizes N N N] [--repeats N]
+python -m benchmarks.reading [--sizes N N N] [--repeats N] [--only WORD]
 """
 
 import argparse
@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
+import pyarrow.json
 import pyarrow.parquet
 
 import incmine
@@ -63,6 +64,24 @@ def _parquet(baskets: Baskets) -> bytes:
     return sink.getvalue().to_pybytes()
 
 
+def _events(n: int) -> list[dict[str, Any]]:
+    """A service's log: a time, an identifier, a measurement, nested, listed and optional fields."""
+    draws = np.random.default_rng(0).integers(2**62, size=n).tolist()
+    return [
+        {
+            "ts": f"2024-03-01T10:{at // 60 % 60:02}:{at % 60:02}Z",
+            "trace": f"{x:016x}",
+            "level": ("info", "info", "warn")[x % 3],
+            "service": f"service-{x % 11}",
+            "http": {"status": (200, 200, 200, 404, 500)[x % 5], "method": ("GET", "PUT")[x % 2]},
+            "latency": x % 99_991 / 100,
+            "tags": ["beta", "eu", "mobile"][: x % 7 % 4],
+            **({"error": "timeout"} if x % 13 == 0 else {}),
+        }
+        for at, x in enumerate(draws)
+    ]
+
+
 def _files(baskets: Baskets) -> Iterator[tuple[str, bytes, dict[str, Any]]]:
     columns = [f"p{n}" for n in range(N_ONE_HOT)]
     arff = "@relation r\n" + "".join(f"@attribute {name} {{t}}\n" for name in columns) + "@data\n"
@@ -77,6 +96,10 @@ def _files(baskets: Baskets) -> Iterator[tuple[str, bytes, dict[str, Any]]]:
     yield "One-hot CSV", _one_hot(baskets, b"01", ",".join(columns) + "\n"), {}
     yield "ARFF", _one_hot(baskets, b"?t", arff), {}
     yield "JSON Lines", _lines(zip(map(json.dumps, _names(baskets))), ""), {}
+    events = _events(len(baskets))
+    yield "JSON events", _lines(zip(map(json.dumps, events)), ""), {"format": "categorical"}
+    rows = ((e["level"], e["service"], *e["http"].values()) for e in events)
+    yield "Categorical CSV", _lines(rows, ",", "level,service,status,method\n"), {}
     yield "Parquet lists", _parquet(baskets), {}
 
 
@@ -113,6 +136,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000, 500_000])
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--only", default="", help="Only the inputs with this in their names.")
     arguments = parser.parse_args()
     print_head("Input", "Baskets", "MB", "MB/s", "Baskets/s")
     for size in arguments.sizes:
@@ -129,13 +153,22 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "input")
             for name, content, options in _files(baskets):
+                if arguments.only not in name:
+                    continue
                 path.write_bytes(content)
                 reader = partial(incmine.read_transactions, path, **options)
                 report(name, partial(_drain, reader, len(baskets)), len(content))
                 if name == "FIMI":
                     report("pyarrow's CSV reader on it", partial(_pyarrow_csv, path), len(content))
+                if name == "JSON events":
+                    report(
+                        "pyarrow's JSON reader on it",
+                        partial(pa.json.read_json, path),
+                        len(content),
+                    )
         for name, make in _in_memory(baskets):
-            report(name, partial(_drain, make, len(baskets)))
+            if arguments.only in name:
+                report(name, partial(_drain, make, len(baskets)))
 
 
 if __name__ == "__main__":

@@ -97,7 +97,7 @@ def test_an_ambiguous_file(save, text, asked, answer, expected):
         ("a,b\n".encode("utf-16"), {}, "--encoding"),
         (TILL + "Total,,100\n", {}, "line 102: a row of totals"),
         (TILL, {"key": "receipt"}, "no column 'receipt' for --key .* order, item, qty"),
-        ("0,1\n5,6.0\n6,\n", {}, "both 6 and 6.0"),
+        ("7,8.0\n5,6.0\n6,\n", {}, "both 6 and 6.0"),
         ('// baskets\n["a"]\n', {}, "line 1: .* not JSON Lines"),
         ("Datum,order,item\n1.2.2024,1,a\n2.2.2024,1,b\n", {}, "--key Datum,order"),
         pytest.param("a," * 100_001, {}, "at most 100,000 columns", id="too wide"),

@@ -69,6 +69,28 @@ def test_unknown_headers_are_not_mined(save):
     )
     assert sets(reader) == [{"tea", "jam"}, {"tea", "bun"}, {"tea", "jam", "bun"}]
     assert "without the labels on line 2" in reader.description
+    assert read(save(text("tea,jam,bun / kg,-,- / 1,1,0 / 1,0,1 / 1,1,1"))) == sets(reader)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "region,smoker,cyclist / north,yes,no / south,no,no / north,yes,yes / east,unknown,yes",
+        "Kunde,Ware,Menge / anna,Brot,1 / anna,Ei,2 / bob,Brot,1 / bob,Ei,1 / cy,Brot,1 / cy,Ei,2",
+    ],
+)
+def test_a_table_with_two_readings_is_asked_about(save, rows):
+    assert "not evident where the items are" in refusal(save(text(rows)))
+
+
+def test_the_padding_of_pandas_and_r_and_a_series(save):
+    for rows in (
+        "Item 1,Item 2 / 5,6.0 / 6,",
+        "V1,V2 / 5,6 / 6,NA",
+        ",0,1 / 0,5,6.0 / 1,6,",
+        ',0 / 0,"5,6" / 1,6',
+    ):
+        assert read(save(text(rows))) == [{5, 6}, {6}]
 
 
 def test_a_question_lists_every_column(save):
@@ -274,6 +296,10 @@ def test_unusual_types(save, tmp_path):
     wide = pl.Series([2**100], dtype=pl.Int128)
     assert read(pl.DataFrame({"receipt": wide, "item": wide})) == [{2**100}]
     assert "got Decimal('7.5')" in refusal(pa.table({"item": [Decimal("7.5")]}))
+    pairs = pa.array([[("k", "v")]], pa.map_(pa.string(), pa.string()))
+    assert "is a map" in refusal(pa.table({"tags": pairs}), format="categorical")
+    with pytest.raises(incmine.ParameterError, match="timezone is a name"):
+        read(save("time,order,item\n0,1,a\n"), time=True, timezone="+02:00")
     assert "lone surrogate" in refusal(save('["\\ud83d"]\n'))
     moment = datetime(2024, 3, 1, 1, tzinfo=timezone(timedelta(hours=1)))
     for make in (pd.DataFrame, pa.table):
@@ -359,6 +385,7 @@ def test_numbers_as_spreadsheets_write_them(save):
     expected = binned(["1.5", "20", "1200.25"], ",")
     assert binned(["1,5", "20", "1.200,25"], ";") == expected
     assert binned(["$1.50", "$20.00", "$1,200.25"], ",") == expected
+    assert binned(["1,50", "20", "1\u202f200,25"], ";") == expected
     assert len(set(map(frozenset, expected))) == 3
 
 

@@ -41,8 +41,10 @@ def test_receipts_equal_the_naive_grouping(save, tiny_chunks, seed):
         rows.sort(key=lambda row: row[:2], reverse=seed % 3 == 2)
     expected = {}
     for shop, number, item, quantity in rows:
-        expected.setdefault((shop, number), set()).update({item} - {""} if quantity > 0 else {None})
-    expected = {key: items - {"bag", None} for key, items in expected.items() if items != {None}}
+        expected.setdefault((shop, number), set()).update({item} if quantity > 0 else {None})
+    expected = {
+        key: items - {"bag", "", None} for key, items in expected.items() if items != {None}
+    }
     path = save("shop,no,item,quantity\n" + "".join("{},{},{},{}\n".format(*row) for row in rows))
     reader = incmine.read_transactions(path, key=["shop", "no"], exclude=["bag"])
     assert sets(reader) == sets(reader) == list(expected.values())
@@ -231,6 +233,15 @@ def test_a_live_pipe_hands_over_what_has_arrived(pipe, first, second):
     assert reader.description.startswith("standard input: ")
     with pytest.raises(incmine.InputError, match="only once"):
         list(reader)
+
+
+def test_a_slow_pipe_does_not_fix_its_bins_on_its_first_rows(pipe):
+    rows = [b'{"ms": %d.5}\n' % n for n in range(100)]
+    pipe.write(b"".join(rows[:2]))
+    threading.Timer(0.6, pipe.write, [b"".join(rows[2:])]).start()
+    reader = incmine.read_transactions("-", format="categorical", bins=2)
+    assert sets([next(iter(reader))])[0] == {"ms=(-inf, 50)"}
+    assert not pipe.closed
 
 
 def test_a_pipe_must_be_in_order_of_time(pipe):

@@ -47,7 +47,7 @@ def one_hot(rng):
 
 
 def slots(rng):
-    baskets = [list(map("p{}x".format, basket)) for basket in some_baskets(rng)]
+    baskets = some_baskets(rng)
     name = rng.choice(["Item {}", "V{}"])
     columns = {
         name.format(n + 1): [b[n] if n < len(b) else None for b in baskets] for n in range(4)

@@ -5,8 +5,8 @@ A column gets its rule once, from the values in its first rows, and keeps it for
 
 import math
 import re
+import unicodedata
 from bisect import bisect_right
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -26,7 +26,8 @@ MANY_FLAGS = 10  # for each other attribute, such as a class, in a table that is
 _TRUE, _FALSE = {"true", "t", "yes", "y", "1"}, {"false", "f", "no", "n", "0"}
 _NUMBER = re.compile(r"[-+]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?|-?inf")
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+)?")
-_UNITS = " \xa0$€£¥%"
+_SPACED = re.compile(r"[-+]?[1-9][0-9]{0,2}([ '][0-9]{3})+([.,][0-9]+)?")
+_UNITS = " $€£¥%"
 
 Counts = Mapping[Any, int]  # how often each value stands in the first rows
 
@@ -69,16 +70,16 @@ def column_rule(
     name: str, counts: Counts, bins: Bins | None = None, n_bins: int = N_BINS
 ) -> ColumnRule:
     """The rule for a column of a categorical table. `bins` is what the user asks for this one."""
-    counts = {v: n for v, n in counts.items() if type(v) is float or value_text(v) is not None}
-    commas = [value.strip(_UNITS) for value in counts if isinstance(value, str) and "," in value]
+    counts = {v: n for v, n in counts.items() if (v == v if type(v) is float else value_text(v))}
+    commas = [_digits(value) for value in counts if isinstance(value, str) and "," in value]
     has_comma = not all(map(_THOUSANDS.fullmatch, commas))
-    numbers: Counter[float] = Counter()
+    numbers: dict[float, int] = {}
     n_words = 0
     for value, count in counts.items():
         if (number := _number(value, has_comma)) is None:
             n_words += 1
         else:
-            numbers[number] += count
+            numbers[number] = numbers.get(number, 0) + count
     if bins == 0:
         return ColumnRule(name, "text")
     if bins is not None:
@@ -176,9 +177,19 @@ def quantiles(counts: Mapping[float, int], n_bins: int) -> list[float]:
     return sorted(edges)
 
 
+def _digits(text: str) -> str:
+    """Without a currency sign, and without the spaces or apostrophes between thousands."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
+    text = text.strip(_UNITS)
+    return re.sub("[ ']", "", text) if _SPACED.fullmatch(text) else text
+
+
 def _number(value: Any, has_decimal_comma: bool) -> float | None:
+    if type(value) is float:
+        return value if value == value else None
     if isinstance(value, str):
-        value = value.strip(_UNITS)
+        value = _digits(value)
         if "," in value and has_decimal_comma:
             value = value.replace(".", "").replace(",", ".")
         elif _THOUSANDS.fullmatch(value):

@@ -213,9 +213,13 @@ def joined(parts: list[ColumnItems], n_rows: int) -> Batch:
     """One batch from the rows, codes and labels of each column's items."""
     firsts = offsets_of([len(part.labels) for part in parts]).tolist()
     codes = [part.codes + at for part, at in zip(parts, firsts, strict=False)]
+    labels = [label for part in parts for label in part.labels]
+    if parts and all(np.array_equal(part.rows, np.arange(n_rows)) for part in parts):
+        return Batch.from_codes(
+            np.arange(n_rows + 1) * len(parts), np.column_stack(codes).ravel(), labels
+        )
     rows = np.concatenate([np.empty(0, np.int64), *(part.rows for part in parts)])
     in_order = np.concatenate([np.empty(0, np.int32), *codes])[rows.argsort(kind="stable")]
-    labels = [label for part in parts for label in part.labels]
     return Batch.from_codes(offsets_of(np.bincount(rows, minlength=n_rows)), in_order, labels)
 
 

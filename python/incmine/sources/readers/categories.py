@@ -1,7 +1,7 @@
 """A categorical table: fix each column's rule from the first rows, and apply it to every row."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
 from typing import Any
@@ -22,6 +22,7 @@ from incmine.sources.readers.items import RowError, text_item
 from incmine.sources.readers.options import Options, flag
 
 FILE_ROWS, PIPE_ROWS = 100_000, 1000  # from which the rules are fixed
+_LIVE_ROWS = 100  # the most for which a slow pipe is held up
 _MAX_CELLS = 2_000_000  # of those rows, in a wide table
 
 
@@ -37,12 +38,14 @@ def sampled(
     Only a pipe is cut short by that. A fault among the rows is raised in its turn.
     """
     most = PIPE_ROWS if is_pipe else max(PIPE_ROWS, min(FILE_ROWS, _MAX_CELLS // max(n_columns, 1)))
-    n_left, held = options.sample_rows or most, []
+    n_left, n_held, held = options.sample_rows or most, 0, []
     try:
         for block in blocks:
             held.append(block)
             is_enough = take(block.head(min(n_left, len(block))))
-            if (n_left := n_left - len(block)) <= 0 or (is_pipe and is_enough):
+            n_left, n_held = n_left - len(block), n_held + len(block)
+            is_enough |= n_held >= _LIVE_ROWS and not options.sample_rows
+            if n_left <= 0 or (is_pipe and is_enough):
                 break
     except InputError as error:
         blocks = _raising(error)
@@ -91,10 +94,24 @@ class Categories:
         """The same blocks, once the first rows have fixed the rules."""
         counts: dict[int, Counter[Any]] = defaultdict(Counter)
 
+        texts: set[int] = set()  # PIPE_ROWS tell all about these; only bins gain from more
+        n_seen = 0
+
+        def count(block: Block) -> None:
+            nonlocal n_seen
+            n_seen += len(block)
+            for index in set(self._open()) - texts:
+                seen = counts[index]
+                seen.update(_counts(block.column(index)))
+                if n_seen == PIPE_ROWS <= seen.total() and index not in self.plan.bins:
+                    use = column_rule(str(self.table.names[index]), seen).use
+                    texts.update([index] * (use in ("text", "none")))
+
         def take(block: Block) -> bool:
-            for index in self._open():
-                counts[index].update(_counts(block.column(index)))
-            return not any(self._is_in_doubt(index, counts[index]) for index in counts)
+            cut = min(max(PIPE_ROWS - n_seen, 0), len(block))
+            for part in filter(len, (block.head(cut), block.after(cut))):
+                count(part)
+            return self.table.is_pipe and not any(self._is_in_doubt(i, counts[i]) for i in counts)
 
         if self._open():
             blocks = sampled(blocks, len(self.table.names), self.table.is_pipe, self.options, take)
@@ -149,6 +166,9 @@ class Categories:
     def _items(self, column: cols.Column, index: int) -> ColumnItems:
         rule = self.rules[index]
         rows, cells = cols.spread(column)
+        if isinstance(cells, pa.MapArray):
+            advice = f"Make it a struct, or give {flag('ignore', rule.name)}"
+            raise RowError(0, f"the column {rule.name} is a map, which gives no items. {advice}")
         if rule.use == "bins" and (numbers := _numbers(cells)) is not None:
             is_known = cols.is_filled(cells) & ~np.isnan(numbers)
             codes = np.searchsorted(rule.edges, numbers[is_known], "right")
@@ -158,6 +178,8 @@ class Categories:
             labels = cols.convert(codes, values, lambda value: self._item(rule, value))
         except RowError as error:
             raise RowError(int(rows[error.row]), str(error)) from None
+        if None not in labels and codes.min(initial=0) >= 0:
+            return ColumnItems(rows, codes, labels)
         is_item = np.array([*(label is not None for label in labels), False])[codes]
         return ColumnItems(rows[is_item], codes[is_item], labels)
 
@@ -175,11 +197,14 @@ class Categories:
 
 def _counts(column: cols.Column) -> Counter[Any]:
     codes, values = cols.coded(cols.spread(column)[1])
-    counts: Counter[Any] = Counter()
+    if not all(issubclass(kind, Hashable) for kind in set(map(type, values))):
+        values = list(map(str, values))
     tallies = np.bincount(codes + 1, minlength=len(values) + 1)[1:].tolist()
-    for value, n in zip(values, tallies, strict=True):
-        if n and not cols.is_padding(value):
+    if len(counts := Counter(dict(zip(values, tallies, strict=True)))) < len(values):
+        counts.clear()  # a list of mixed types gives a value once for each cell
+        for value, n in zip(values, tallies, strict=True):
             counts[value] += n
+    counts.pop(None, None)
     return counts
 
 

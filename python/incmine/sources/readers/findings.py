@@ -37,7 +37,7 @@ class Findings:
         """At the end of an input, the tallies become notes."""
         for what, n in self._tallies.items():
             if n:
-                self.note(f"{name}: left out {n:,} {what}")
+                self.note(f"{name}: left out {n:,} {what.replace('s ', ' ', n == 1)}")
         self._tallies.clear()
 
     def restart(self) -> None:

@@ -19,7 +19,7 @@ from incmine.sources.readers.options import Options
 from incmine.sources.readers.watching import current_watch
 
 TRUE = frozenset(("true", "t", "yes", "y", "1", "x"))
-FALSE = frozenset(("false", "f", "no", "n", "0", "?", "-", "na", "nan", ""))
+FALSE = frozenset(("false", "f", "no", "n", "0", "?", "-", "na", "n/a", "nan", "null", ""))
 
 
 class RowError(InputError):

@@ -262,7 +262,7 @@ def _parsed(name: str, chunks: Iterable[Chunk], kind: type) -> Iterator[TypedBlo
         values: list[Any] = []
         numbers: list[int] = []
         text = chunk.data.decode()
-        has_surrogates = _SURROGATE.search(text)
+        has_surrogates = "\\" in text and _SURROGATE.search(text)
         for number, line in enumerate(text.split("\n"), chunk.line):
             if line := line.strip():
                 try:

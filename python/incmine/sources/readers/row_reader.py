@@ -11,6 +11,7 @@ from incmine.arrays.jit import Array
 from incmine.base.errors import InputError
 from incmine.base.limits import poll_cancel
 from incmine.data.batch import Batch, Item
+from incmine.data.fields import value_text
 from incmine.sources.readers import columns as cols
 from incmine.sources.readers.blocks import Block, InputTable, TextBlock
 from incmine.sources.readers.categories import Categories
@@ -19,6 +20,7 @@ from incmine.sources.readers.items import (
     RowError,
     amount,
     split_items,
+    text_item,
     truth,
 )
 from incmine.sources.readers.options import Options, flag
@@ -53,6 +55,8 @@ class RowReader:
             batch = self._categories.read(block)
         else:
             batch = block.items(plan.items, len(self.table.names) if plan.is_ragged else None)
+            if isinstance(block, TextBlock) and self.table.has_header:
+                batch = self._as_in_a_frame(batch)
             if plan.item_separator:
                 batch = split_items(batch, plan.item_separator)
         if plan.quantity is not None:
@@ -71,6 +75,20 @@ class RowReader:
             last = block.cells[int(block.offsets[-2])].as_py() or ""
             if re.fullmatch(r"(grand |sub)?totals?:?|sum:?", last.lower()):
                 raise RowError(len(block) - 1, "a row of totals is no transaction; remove it")
+
+    def _as_in_a_frame(self, batch: Batch) -> Batch:
+        """pandas writes the integers of a padded column as `22.0`, and R pads with `NA`."""
+        findings = self.options.findings
+        if batch.labels is None or batch.labels.dtype != object or findings.has_first_rules:
+            return batch
+        labels = batch.labels.tolist()
+        odd = {x for x in labels if type(x) is str and (x.endswith(".0") or x == "NA")}
+        if not odd:
+            return batch
+        if "NA" in odd:
+            findings.note(f"{self.table.name}: NA is read as a missing value")
+        meant = {x: text_item(value_text(x) or "") for x in odd}
+        return Batch.from_codes(batch.offsets, batch.values, [meant.get(x, x) for x in labels])
 
     def _flagged(self, column: int, cell: Any) -> Item | None:
         name = self.table.names[column]

@@ -123,9 +123,13 @@ def n_label_rows(header: Row, body: list[Row]) -> int:
         any(column) and all(truth(cell) is not None for cell in set(column)) for column in columns
     ]
     cells = [(cell, number) for cell, number in zip(body[0], is_number, strict=False) if cell]
-    if sum(is_number) < 2 or any(truth(cell) is not None for cell, _ in cells):
+    has_dashes = any("-" in column for column in columns)  # else a dash stands for "no unit"
+    is_value = (truth(cell) is not None and (cell != "-" or has_dashes) for cell, _ in cells)
+    if sum(is_number) < 2 or any(is_value):
         return 0
     n_misplaced = sum(number for _, number in cells)
+    if any(cell in column for cell, column in zip(body[0], columns, strict=False) if cell):
+        return 0
     return int(n_misplaced >= min(2, len(cells)) > 0 and len(body[0]) <= len(header))
 
 
@@ -156,17 +160,20 @@ def _numbers_slots(row: Row, above: list[Row], body: list[Row]) -> bool:
 def _names_roles(row: Row, body: list[Row], is_first: bool) -> bool:
     names = filled(row)
     roles = set(map(role, names)) - {None, Role.SLOT, Role.INDEX}
+    if is_first and len(row) == 2 and not row[0] and body:  # a series of pandas, with its index
+        return all(len(other) == 2 and other[0] for other in body)
     again = set(names).intersection(cell for other in body for cell in other)
     if again and (len(roles) < 3 or len(again) > 1 or not columns_of([row, *body])):
         return False
     if len(names) == 1:
-        is_indexed = len(row) == 2 and not row[0] and all(len(other) == 2 for other in body)
-        return is_first and (Role.ITEM in roles or is_plural(names[0]) or is_indexed)
+        return is_first and (Role.ITEM in roles or is_plural(names[0]))
     if any(map(is_plural, names)):
         return len(roles) > 1 or (is_first and len(names) == 2 and bool(roles))
     # A few rows that do not fit get their own message later.
     n_fitting = sum(len(filled(other)) <= len(row) <= len(other) + 1 for other in body)
-    return len(roles) > 1 and (is_first or Role.ITEM in roles) and 2 * n_fitting >= len(body)
+    if not is_first and not (Role.ITEM in roles and columns_of([row, *body])):
+        return False
+    return len(roles) > 1 and 2 * n_fitting >= len(body)
 
 
 def _heads_flags(row: Row, body: list[Row]) -> bool:
@@ -207,7 +214,9 @@ def _heads_columns(row: Row, body: list[Row]) -> bool:
     if all(typed) or (any(typed) and (is_full or is_apart)):
         return True
     n_repeating = sum(len(set(column)) < len(column) for column in map(filled, columns))
-    return 2 * n_repeating >= len(sets) and (is_apart or (is_full and len(body) >= 30))
+    n_doubled = sum(len(set(filled(other))) < len(filled(other)) for other in body)
+    is_tabular = is_apart or (is_full and (len(body) >= 30 or 4 * n_doubled > len(body)))
+    return 2 * n_repeating >= len(sets) and is_tabular
 
 
 def has_row_names(header: Row, body: list[Row]) -> bool:

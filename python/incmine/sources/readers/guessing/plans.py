@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, time
+from itertools import groupby
 from typing import Any
 
 from incmine.base.errors import InputError
@@ -368,9 +369,17 @@ class _Planner:
             return False
         if len(others) == len(columns) and "none" in uses:
             return False
+        if any(self._is_key_of(columns[0], i) for i in columns[1:] if self._is_attribute(i)):
+            return False
         # A receipt number rises and repeats, wherever it stands.
         rising = [i for i in columns if self._is_serial(i, strictly=False)]
         return all(map(self._is_serial, rising))
+
+    def _is_key_of(self, key: int, items: int) -> bool:
+        """Whether one column comes in runs, within which the other never repeats."""
+        runs = [cell for cell, _ in groupby(map(str, self.table.values(key)))]
+        is_grouped = len(set(runs)) == len(runs) < len(self.table.sample)
+        return is_grouped and not self._repeats([key, items])
 
     def _is_serial(self, index: int, *, strictly: bool = True) -> bool:
         numbers = [amount(cell) or 0 for cell in self._cells(index)]

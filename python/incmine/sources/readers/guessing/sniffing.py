@@ -79,8 +79,8 @@ def sniff(sample: Chunk, name: str, options: Options, may_grow: bool) -> Shape:
     )
     if may_grow and (not rows or may_be_header or top == len(rows) - 1):
         raise AmbiguityError
-    if not (options.format or options.columns) and (top is None or are_integers([rows[top]])):
-        _refuse_padded_floats(rows[0 if top is None else top + 1 :])
+    if not (options.format or options.columns) and top is None:
+        _refuse_padded_floats(rows)
     if top is not None:
         return _table_shape(rows[top:], numbers[top:], separator, options)
     if is_plain or not rows or (options.wants_time and not options.columns):
