@@ -142,7 +142,7 @@ class Miner(ABC):
         return f"{type(self).__name__}({arguments})"
 
     def learn_one(self, transaction: Iterable[Item], time: object = None) -> None:
-        """Take one transaction: a collection of integers and texts.
+        """Take one transaction: a collection of integers and texts, or a dict as an event.
 
         A time window needs its `time`: a datetime, a date, ISO text or seconds since 1970.
         """
