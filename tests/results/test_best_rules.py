@@ -127,18 +127,17 @@ def test_the_best_rules_equal_their_definition(seeds):
                 assert (rule.lift, rule.leverage, rule.p_value) == pytest.approx(numbers, 1e-9, 0)
 
 
-def test_sparse_rules_of_three_and_four_items_equal_their_definition():
-    """With many items in few rows each, extensions are counted from rows and not from bitsets."""
+def test_an_item_with_many_rare_partners():
+    """Its pairs are extended from their rows, and not from bitsets."""
     rng = random.Random(1)
-    data = [
-        [*rng.sample(range(6, 150), 2), *(x for x in range(3) if rng.random() < 0.6)]
-        for _ in range(1500)
-    ]
-    for basket in data:
-        basket += [3] * ({0, 1, 2} <= {*basket}) + [4] * ({0, 149} <= {*basket})
-    expected = Naive(data).best(50, None, 0.9)
-    assert {len(left) for left, _ in expected} == {1, 2, 3}
-    assert sides(incmine.best_rules(data, 50, alpha=0.9)) == expected
+    data = [[item] for item in range(60)] * 200
+    for item in range(0, 60, 2):
+        data += [["hub", item, item + 1]] * rng.randint(3, 5) + [["hub", item, rng.randrange(60)]]
+    truth = Naive(data)
+    for consequent in None, [57, 59]:
+        expected = truth.best(99, consequent, 0.9)
+        assert max(len(left) for left, _ in expected) == 2
+        assert sides(incmine.best_rules(data, 99, consequent, 0.9)) == expected
 
 
 @pytest.mark.short
