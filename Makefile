@@ -21,7 +21,7 @@ test: $(VENV)/has-dev
 	$(BIN)/pytest --ignore tests/spark --ignore tests/moa
 	$(BIN)/pytest tests/moa
 
-test-spark: $(VENV)/has-dev $(VENV)/has-spark
+test-spark: $(VENV)/has-dev $(VENV)/has-spark-connect
 	$(BIN)/pytest tests/spark
 
 test-plain: $(VENV)/has-dev

@@ -65,7 +65,8 @@ def write_spark_checkpoints():
     os.environ.update(PYSPARK_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1")
     settings = {"spark.ui.enabled": "false", "spark.sql.shuffle.partitions": "1"}
     spark = SparkSession.builder.master("local[1]").config(map=settings).getOrCreate()
-    for name, run in {"keyed": queries.run_keyed, "heavy": queries.run_heavy}.items():
+    spark.conf.set("spark.sql.session.timeZone", queries.ZONE)
+    for name, run in queries.QUERIES.items():
         with tempfile.TemporaryDirectory() as scratch:
             run(spark, Path(scratch, "checkpoint"), Path(scratch, "output"))
             shutil.make_archive(f"spark/{name}", "zip", Path(scratch, "checkpoint"))

@@ -3,6 +3,8 @@
 Their rows come from Spark's own counter, since a checkpoint of a file source holds full paths.
 """
 
+from datetime import datetime
+
 from pyspark.sql import functions
 
 import incmine
@@ -31,10 +33,9 @@ def _rows(spark):
 
 def run_keyed(spark, checkpoint, output):
     """One micro-batch of `mine_by_key`."""
-    columns = {"key": "shop", "items": "basket", "order": "seq"}
-    found = mine_by_key(_rows(spark), new_miner(), **columns, allowed_lateness=LATENESS)
-    writer = found.writeStream.format("parquet").option("checkpointLocation", str(checkpoint))
-    writer.trigger(availableNow=True).start(str(output)).awaitTermination()
+    _run_by_key(
+        _rows(spark), new_miner(), checkpoint, output, order="seq", allowed_lateness=LATENESS
+    )
 
 
 def run_heavy(spark, checkpoint, output):
@@ -42,3 +43,55 @@ def run_heavy(spark, checkpoint, output):
     folders = {"checkpoint": checkpoint, "output": output}
     writer = mine_heavy_stream(_rows(spark), new_miner(), items="basket", order="seq", **folders)
     writer.trigger(availableNow=True).start().awaitTermination()
+
+
+# Transaction n has the time START + n minutes on a wall clock. In ZONE, the second micro-batch
+# holds the hour that the clocks skip.
+ZONE, START = "America/New_York", datetime(2024, 3, 9, 23)
+
+
+def new_time_miner():
+    return incmine.ExactMiner(min_support=0.2, window_size=3, segment_duration="20m")
+
+
+def _timed_rows(spark, kind):
+    """`_rows` with a column `at`. Set Spark's time zone to ZONE first."""
+    start = functions.lit(str(START)).cast(kind)
+    return _rows(spark).withColumn("at", functions.timestamp_add("MINUTE", "seq", start))
+
+
+def _run_by_key(rows, miner, checkpoint, output, **options):
+    found = mine_by_key(rows, miner, key="shop", items="basket", **options)
+    writer = found.writeStream.format("parquet").option("checkpointLocation", str(checkpoint))
+    writer.trigger(availableNow=True).start(str(output)).awaitTermination()
+
+
+def run_keyed_wall_clock(spark, checkpoint, output):
+    """`run_keyed`, in the order of times that have no zone."""
+    rows, lateness = _timed_rows(spark, "timestamp_ntz"), f"{LATENESS}m"
+    _run_by_key(rows, new_miner(), checkpoint, output, order="at", allowed_lateness=lateness)
+
+
+def run_heavy_wall_clock(spark, checkpoint, output):
+    """`run_heavy`, in the order of times that have no zone."""
+    rows, folders = (
+        _timed_rows(spark, "timestamp_ntz"),
+        {"checkpoint": checkpoint, "output": output},
+    )
+    writer = mine_heavy_stream(rows, new_miner(), items="basket", order="at", **folders)
+    writer.trigger(availableNow=True).start().awaitTermination()
+
+
+def run_keyed_by_time(spark, checkpoint, output, prepare=lambda rows: rows):
+    """A time window with no zone, on a stream with a watermark."""
+    rows = prepare(_timed_rows(spark, "timestamp").withWatermark("at", "5 minutes"))
+    _run_by_key(rows, new_time_miner(), checkpoint, output, order="at")
+
+
+QUERIES = {
+    "keyed": run_keyed,
+    "heavy": run_heavy,
+    "keyed-wall-clock": run_keyed_wall_clock,
+    "heavy-wall-clock": run_heavy_wall_clock,
+    "keyed-by-time": run_keyed_by_time,
+}

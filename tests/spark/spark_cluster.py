@@ -12,7 +12,7 @@ from incmine.spark import mine_by_key, mine_heavy_stream
 SCHEMA = "shop string, seq long, at timestamp, basket array<int>"
 
 
-def start_cluster(folder, master="local-cluster[2,1,1024]"):
+def start_cluster(folder, master="local-cluster[2,1,1024]", connect_port=None):
     os.environ.update(PYSPARK_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1")
     settings = {
         "spark.driver.host": "127.0.0.1",
@@ -23,6 +23,12 @@ def start_cluster(folder, master="local-cluster[2,1,1024]"):
         "spark.sql.warehouse.dir": str(folder / "warehouse"),
         "spark.sql.execution.arrow.maxRecordsPerBatch": "17",  # many chunks in a group
     }
+    if connect_port:
+        settings |= {
+            "spark.plugins": "org.apache.spark.sql.connect.SparkConnectPlugin",
+            "spark.connect.grpc.binding.address": "127.0.0.1",
+            "spark.connect.grpc.binding.port": connect_port,
+        }
     session = SparkSession.builder.master(master).config(map=settings).getOrCreate()
     session.sparkContext.setLogLevel("OFF")
     return session
@@ -36,8 +42,10 @@ def read(spark, folder, files_a_batch=1, schema=SCHEMA):
     )
 
 
-def keyed_query(spark, folder, miner, files_a_batch=1, order="seq", schema=SCHEMA, **options):
-    stream = read(spark, folder, files_a_batch, schema).repartition(4)
+def keyed_query(spark, folder, miner, order="seq", schema=SCHEMA, watermark=None, **options):
+    stream = read(spark, folder, schema=schema).repartition(4)
+    if watermark:
+        stream = stream.withWatermark(order, watermark)
     found = mine_by_key(stream, miner, key="shop", items="basket", order=order, **options)
     writer = found.writeStream.option("checkpointLocation", str(folder / "checkpoint"))
     return writer.format("parquet").trigger(availableNow=True).start(str(folder / "out"))

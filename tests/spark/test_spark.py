@@ -1,80 +1,24 @@
 """The Spark adapters against the local miners."""
 
 import os
-import random
+import shutil
 import signal
 import subprocess
 import sys
 import time
-from collections import Counter
-from datetime import UTC, datetime, timedelta
-from itertools import pairwise
+from datetime import timedelta
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 from pyspark.errors import StreamingQueryException
 
 import incmine
 import spark_cluster
-from helpers import random_baskets
 from incmine.spark import mine_by_key, mine_heavy_stream, parallel_slides
+from incmine.spark.folders import mounted
 from spark_cluster import SCHEMA, heavy_query, keyed_query, miner, read
-
-DAWN = datetime(2024, 3, 1, tzinfo=UTC)
-
-
-def events(n, shops="abc", seed=0, items=tuple(range(7))):
-    rng = random.Random(seed)
-    baskets = [basket for _ in range(n // 10) for basket in random_baskets(rng, 10, list(items))]
-    return [
-        {
-            "shop": rng.choice(shops),
-            "seq": seq,
-            "at": DAWN + timedelta(minutes=seq),
-            "basket": basket,
-        }
-        for seq, basket in enumerate(baskets)
-    ]
-
-
-def write(folder, rows, n_files, item_type=None):
-    """Cut the rows at random into files, each shuffled, which Spark takes in this order."""
-    rng = random.Random(n_files)
-    (folder / "in").mkdir(parents=True, exist_ok=True)
-    columns = {"shop": pa.string(), "seq": pa.int64(), "at": pa.timestamp("us", "UTC")}
-    schema = pa.schema(columns | {"basket": pa.list_(item_type or pa.int32())})
-    first = len(list((folder / "in").iterdir()))
-    cuts = [0, *sorted(rng.sample(range(1, len(rows)), n_files - 1)), len(rows)]
-    for n, (start, stop) in enumerate(pairwise(cuts), first):
-        path, part = folder / "in" / f"{n}.parquet", rng.sample(rows[start:stop], stop - start)
-        pq.write_table(pa.Table.from_pylist(part, schema), path)
-        os.utime(path, (1.7e9 + 10 * n,) * 2)
-
-
-def local(make, rows, answer=incmine.Result.closed, by_key=True):
-    expected = Counter()
-    for shop in {row["shop"] for row in rows} if by_key else [None]:
-        mine, one = [row for row in rows if shop in (None, row["shop"])], make()
-        times = [row["at"] for row in mine] if one.parameters.get("segment_duration") else None
-        for _ in one.steps([row["basket"] for row in mine], times):
-            result = one.slide_result()
-            expected.update((shop, result.start, result.stop, *x[:3]) for x in answer(result))
-    assert expected
-    return expected
-
-
-def output(spark, folder, columns=("items", "count", "support")):
-    return Counter(
-        (row.get("shop"), row["start"], row["stop"])  # noqa: RUF005
-        + tuple(tuple(row[c]) if isinstance(row[c], list) else row[c] for c in columns)
-        for row in spark.read.parquet(str(folder / "out")).toArrow().to_pylist()
-    )
-
-
-def most_dropped(spark, folder):
-    return spark.read.parquet(str(folder / "out")).agg({"n_dropped": "max"}).first()[0]
+from spark_data import events, local, most_dropped, output, write
 
 
 @pytest.mark.parametrize(
@@ -102,11 +46,22 @@ def test_rules_of_texts(spark, tmp_path):
         return result.rules(0.7)
 
     rows = events(200, items=["tea", "crème", "39", "a b"])
-    write(tmp_path, rows, 2, pa.string())
+    write(tmp_path, rows, 2, basket=pa.list_(pa.string()))
     schema = SCHEMA.replace("<int>", "<string>")
     keyed_query(spark, tmp_path, miner(), schema=schema, answer=answer).awaitTermination()
     found = output(spark, tmp_path, ("antecedent", "consequent", "count"))
     assert found == local(miner, rows, answer)
+
+
+def test_long_integers_stay_exact_beside_nulls(spark, tmp_path):
+    long = [2**62 + n for n in range(1, 6)]
+    rows = events(150, shops=[*long[:3], None], items=long)
+    for row in rows[::7]:
+        row["basket"] = [*row["basket"], None]
+    write(tmp_path, rows, 1, shop=pa.int64(), basket=pa.list_(pa.int64()))
+    schema = SCHEMA.replace("<int>", "<long>").replace("string", "long")
+    keyed_query(spark, tmp_path, miner(), schema=schema).awaitTermination()
+    assert output(spark, tmp_path) == local(miner, rows)
 
 
 @pytest.mark.parametrize("query", [keyed_query, heavy_query])
@@ -161,6 +116,21 @@ def test_a_wrong_column_is_refused_when_the_query_is_built(spark, tmp_path, colu
         mine_by_key(read(spark, tmp_path), miner(), **good | columns)
 
 
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"order": "seq", "allowed_lateness": "1h"}, "integers as the order, .* a whole number"),
+        ({"order": "seq", "allowed_lateness": timedelta(hours=1)}, "integers as the order"),
+        ({"order": "at", "allowed_lateness": 3600}, "times as the order, .* a duration"),
+        ({"order": "at", "forget_after": "1d"}, "withWatermark on column 'at'"),
+    ],
+)
+def test_a_span_that_does_not_fit_the_order_is_refused(spark, tmp_path, options, message):
+    write(tmp_path, events(10), 1)
+    with pytest.raises(incmine.ParameterError, match=message):
+        mine_by_key(read(spark, tmp_path), miner(), key="shop", items="basket", **options)
+
+
 def test_a_heavy_stream_needs_incmine(spark, tmp_path):
     write(tmp_path, events(10), 1)
     names = {"items": "basket", "order": "seq", "output": tmp_path, "checkpoint": tmp_path}
@@ -168,12 +138,49 @@ def test_a_heavy_stream_needs_incmine(spark, tmp_path):
         mine_heavy_stream(read(spark, tmp_path), incmine.ExactMiner(), **names)
 
 
-@pytest.mark.parametrize("n_files", [1, 4])
-def test_the_heavy_stream_equals_the_local_miner(spark, tmp_path, n_files):
+def test_the_heavy_stream_equals_the_local_miner(spark, tmp_path):
     rows = events(610)
-    write(tmp_path, rows, n_files)
+    write(tmp_path, rows, 4)
     heavy_query(spark, tmp_path, miner()).awaitTermination()
     assert output(spark, tmp_path) == local(miner, rows, by_key=False)
+
+
+def test_a_heavy_stream_keeps_to_its_own_folders(spark, tmp_path, monkeypatch):
+    def query(checkpoint, out="out"):
+        folders = {
+            "checkpoint": f"file:{tmp_path}/{checkpoint}",
+            "output": f"file://{tmp_path}/{out}",
+        }
+        stream = read(spark, tmp_path)
+        return mine_heavy_stream(stream, miner(), items="basket", order="seq", **folders)
+
+    monkeypatch.chdir(tmp_path)
+    rows = events(610)
+    write(tmp_path, rows, 1)
+    first, second = query("a b%20"), query("second")
+    first.trigger(availableNow=True).start().awaitTermination()
+    assert {path.name for path in tmp_path.iterdir()} == {"in", "out", "a b%20"}
+
+    refusal = "out is the output of a query with another checkpoint"
+    with pytest.raises(StreamingQueryException, match=refusal):
+        second.trigger(availableNow=True).start().awaitTermination()
+    with pytest.raises(incmine.CheckpointError, match=refusal):
+        query("new")
+    (tmp_path / "out/_query").unlink()  # as release 0.1.0 left it
+    with pytest.raises(incmine.CheckpointError, match=refusal):
+        query("new")
+    query("a b%20")
+    assert output(spark, tmp_path) == local(miner, rows, by_key=False)
+
+    shutil.rmtree(tmp_path / "a b%20/spark")
+    with pytest.raises(incmine.CheckpointError, match="does not belong to Spark's checkpoint"):
+        query("a b%20", "elsewhere")
+
+
+@pytest.mark.parametrize("path", ["hdfs:/slides", "s3a://bucket/slides", "file://other/slides"])
+def test_a_folder_that_is_not_mounted_is_refused(path):
+    with pytest.raises(incmine.ParameterError, match="not a folder that the driver has mounted"):
+        mounted("output", path)
 
 
 def test_parallel_slides_leave_the_miner_as_local_learning_does(spark, tmp_path, monkeypatch):

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import accumulate
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -18,14 +18,17 @@ from incmine.miners.base import from_bytes, load_with_notes
 from incmine.miners.checkpoint import resumed
 from incmine.miners.incmine import IncMine
 from incmine.results.result import Result
-from incmine.spark.frames import Answer, SlideRows, late_error, transactions
+from incmine.spark.columns import FIRST, Order, transactions
+from incmine.spark.folders import Folders, mounted
+from incmine.spark.frames import Answer, SlideRows
 
 if TYPE_CHECKING:
-    from pyspark.sql import DataFrame
+    from pyspark.sql import DataFrame, SparkSession
     from pyspark.sql.streaming import DataStreamWriter
 
 # The driver holds the summaries of two partitions at a time; an untuned guess.
 ROWS_A_PARTITION = 500_000
+_MOST_CORES = 10_000
 
 
 def parallel_slides(
@@ -35,7 +38,8 @@ def parallel_slides(
     _check(miner)
     if frame.isStreaming:
         raise InputError("parallel_slides needs a DataFrame that ends; use mine_heavy_stream")
-    return _slides(miner, frame.select(*transactions(frame, items, order, False)), frame.count())
+    columns, _ = transactions(frame, items, order, False)
+    return _slides(miner, frame.select(*columns), frame.count())
 
 
 def mine_heavy_stream(
@@ -57,18 +61,14 @@ def mine_heavy_stream(
     _check(miner)
     if not stream.isStreaming:
         raise InputError("mine_heavy_stream needs a streaming DataFrame; use parallel_slides")
-    rows = stream.select(*transactions(stream, items, order, False))
+    columns, meaning = transactions(stream, items, order, False)
+    rows = stream.select(*columns)
     slide_rows = SlideRows(answer, miner.result(), dict(rows.dtypes)["_items"], False)
-    for folder in output, checkpoint:
-        if "://" in os.fspath(folder):
-            raise ParameterError(f"{folder} is not a folder that the driver has mounted")
-        Path(folder).mkdir(parents=True, exist_ok=True)
-    fold = _Fold(miner, Path(checkpoint, "miner"), Path(output), slide_rows, drop_late)
-    fold.restore()  # other parameters are refused before the query starts
-    spark_checkpoint = Path(checkpoint, "spark").resolve().as_posix()
-    return rows.writeStream.option("checkpointLocation", f"file:{spark_checkpoint}").foreachBatch(
-        fold
-    )
+    folders = Folders(mounted("output", output), mounted("checkpoint", checkpoint))
+    fold = _Fold(miner, folders, meaning, slide_rows, drop_late)
+    fold.restore()  # so what does not fit is refused before the query starts
+    location = f"file:{folders.spark.as_posix()}"
+    return rows.writeStream.option("checkpointLocation", location).foreachBatch(fold)
 
 
 def _check(miner: IncMine) -> None:
@@ -84,17 +84,32 @@ class _Fold:
     """
 
     template: IncMine
-    saved: Path
-    output: Path
+    folders: Folders
+    order: Order
     slide_rows: SlideRows
     drop_late: bool
 
-    def restore(self) -> tuple[Any, dict[str, int]]:
-        if not self.saved.exists():
-            notes = {"batch": -1, "reached": -(2**63), "n_dropped": 0}
-            return from_bytes(self.template.to_bytes()), notes
-        miner, notes = load_with_notes(self.saved)
-        return resumed(miner, self.template, str(self.saved)), notes
+    def restore(self) -> tuple[Any, dict[str, Any]]:
+        saved, query = self.folders.miner, self.folders.query()
+        if saved.exists():
+            miner, notes = load_with_notes(saved)
+            miner = resumed(miner, self.template, str(saved))
+        else:
+            miner = from_bytes(self.template.to_bytes())
+            notes = {"query": query, "batch": -1, "reached": FIRST, "n_dropped": 0}
+        if "query" not in notes:  # format version 1
+            (reached,) = self.order.from_version_1(np.array([notes["reached"]])).tolist()
+            notes |= {"query": query, "reached": reached}
+        if notes["query"] != query:
+            raise self._mismatch()
+        self.folders.check_output(notes["batch"] + 1)
+        return miner, notes
+
+    def _mismatch(self) -> CheckpointError:
+        return CheckpointError(
+            f"{self.folders.miner} does not belong to Spark's checkpoint beside it; "
+            "bring both back from one copy, or give a new checkpoint and a new output folder"
+        )
 
     def __call__(self, rows: "DataFrame", batch: int) -> None:
         from pyspark.sql import functions
@@ -103,33 +118,40 @@ class _Fold:
         if batch == notes["batch"]:
             return
         if batch != notes["batch"] + 1:
-            raise CheckpointError(f"{self.saved} does not belong to Spark's checkpoint beside it")
+            raise self._mismatch()
+        self.folders.claim_output()
         with ExitStack() as stack:
             is_late = rows["_order"] < notes["reached"]
             ends = functions.min("_order"), functions.max("_order")
             sizes = functions.count_if(is_late), functions.count_if(~is_late)
             first, last, n_late, n_rows = rows.agg(*ends, *sizes).collect()[0]
             if n_late and not self.drop_late:
-                raise late_error(first, notes["reached"])
+                raise self.order.late_error(first, notes["reached"])
             reached = notes["reached"] if last is None else max(last, notes["reached"])
-            notes = {"batch": batch, "reached": reached, "n_dropped": notes["n_dropped"] + n_late}
+            notes |= {"batch": batch, "reached": reached, "n_dropped": notes["n_dropped"] + n_late}
 
-            path = self.output / f"slides-{batch:010}.parquet"
+            path = self.folders.slides(batch)
             remove_drafts(path)
             file = stack.enter_context(replacing(path))
             writer = stack.enter_context(pq.ParquetWriter(file, self.slide_rows.schema))
             for result in _slides(miner, rows.where(~is_late), n_rows):
                 writer.write_table(self.slide_rows(result, notes["n_dropped"]))
-        miner.save(self.saved, notes)
+        miner.save(self.folders.miner, notes)
+
+
+def _n_cores(spark: "SparkSession") -> int:
+    """Spark's default parallelism. Spark Connect shows it only in how it splits a range."""
+    from pyspark.sql import functions
+
+    parts = spark.range(_MOST_CORES).select(functions.spark_partition_id().alias("part"))
+    return parts.agg(functions.max("part")).collect()[0][0] + 1
 
 
 def _slides(miner: IncMine, rows: "DataFrame", n_rows: int) -> Iterator[Result]:
     from pyspark.sql import functions
 
-    spark, length = rows.sparkSession, miner.segment_length or 1
-    n_parts = max(
-        spark.sparkContext.defaultParallelism, n_rows // max(ROWS_A_PARTITION, 8 * length)
-    )
+    length = miner.segment_length or 1
+    n_parts = max(_n_cores(rows.sparkSession), n_rows // max(ROWS_A_PARTITION, 8 * length))
     with ExitStack() as stack:
         ordered = rows.repartitionByRange(n_parts, "_order", "_tie")
         ordered = ordered.sortWithinPartitions("_order", "_tie").select("_items").persist()
@@ -166,7 +188,8 @@ class _Cutter:
 
         context = TaskContext.get()
         assert context
-        position, parts = self.starts[context.partitionId()], []
+        position, end = self.starts[context.partitionId() :][:2]
+        parts = []
         for chunk in chunks:
             rest = chunk.column(0)
             while len(rest):
@@ -176,6 +199,8 @@ class _Cutter:
                 if position % self.length == 0:
                     yield self._piece(parts, position)
                     parts = []
+        if position != end:
+            raise InputError("the DataFrame gave other rows when Spark read it a second time")
         if parts:
             yield self._piece(parts, position)
 

@@ -70,14 +70,8 @@ class TimeReader:
             f"a time needs one date. Give {flag('time')} one column, or a date and a time of day",
         )
         cols.require((micros >= EARLIEST) & (micros < LATEST), "the year is not from 1000 to 9000")
-        micros[~has_zone] = self._in_utc(micros[~has_zone])
+        micros[~has_zone] = in_utc(micros[~has_zone], self._clock)
         return micros
-
-    def _in_utc(self, wall: Array) -> Array:
-        """Clocks change only on a quarter of an hour."""
-        codes, quarters = number(wall // (HOUR // 4) * (HOUR // 4))
-        moments = (_EPOCH + timedelta(microseconds=start) for start in quarters.tolist())
-        return wall + (np.fromiter(map(self._clock.time_of, moments), np.int64) - quarters)[codes]
 
     def _parts(self, column: cols.Column, name: object) -> _Parts:
         if isinstance(column, list) or not pa.types.is_primitive(column.type):
@@ -150,6 +144,13 @@ class TimeReader:
     def _learn(self, texts: list[str]) -> None:
         for day in dict.fromkeys(_halves(text)[0] for text in texts):
             self._orders = self._orders & _readings(day).keys() or self._orders
+
+
+def in_utc(wall: Array, clock: Clock) -> Array:
+    """From times on the wall clock, which changes only on a quarter of an hour."""
+    codes, quarters = number(wall // (HOUR // 4) * (HOUR // 4))
+    moments = (_EPOCH + timedelta(microseconds=start) for start in quarters.tolist())
+    return wall + (np.fromiter(map(clock.time_of, moments), np.int64) - quarters)[codes]
 
 
 def _from_numbers(numbers: Array, name: object) -> _Parts:
