@@ -224,6 +224,16 @@ def test_a_mistyped_year_is_named_and_the_mended_file_goes_on(n_after):
     assert mine(f"day9.csv {BY_DAY} --checkpoint state").stdout == mine(f"all.csv {BY_DAY}").stdout
 
 
+@pytest.mark.parametrize(("flag", "n"), [("--drop-late", 3), ("--allowed-lateness 1d", 4)])
+def test_the_advice_on_a_late_row_works_on_a_checkpoint(flag, n):
+    rows = [f"{at},tea,2024-03-0{day}\n" for at, day in enumerate([1, 2, 1, 2])]
+    command = "a.csv --segment-duration 1d --timezone UTC --checkpoint state"
+    Path("a.csv").write_text("Receipt,Item,Date\n" + "".join(rows[:2]))
+    assert mine(command).exit_code == 0
+    Path("a.csv").write_text("Receipt,Item,Date\n" + "".join(rows))
+    assert f"{n} transactions (1 to" in mine(f"{command} {flag}").stderr
+
+
 def test_drop_late_drops_only_the_mistyped_year():
     append("a.csv", dated(range(1, 10)).replace("2024-03-09 11", "2042-03-09 11"))
     said = mine(f"a.csv {BY_DAY} --drop-late --checkpoint state").stderr

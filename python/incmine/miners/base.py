@@ -141,6 +141,10 @@ class Miner(ABC):
         arguments = ", ".join(f"{name}={value!r}" for name, value in self.parameters.items())
         return f"{type(self).__name__}({arguments})"
 
+    def adopt_allowances(self, other: "Miner") -> None:
+        """Take what another miner allows: its memory limit, and its rules for late transactions."""
+        self.memory_limit = other.memory_limit
+
     def learn_one(self, transaction: Iterable[Item], time: object = None) -> None:
         """Take one transaction: a collection of integers and texts, or a dict as an event.
 

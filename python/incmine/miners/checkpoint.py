@@ -36,8 +36,8 @@ class Part(NamedTuple):
 
 
 def resumed(saved: Miner, wanted: Miner, name: str) -> Miner:
-    """`saved` with the memory limit of `wanted`, if their other parameters are the same."""
-    saved.memory_limit = wanted.memory_limit
+    """`saved` with those parameters of `wanted` that errors advise changing, and no others."""
+    saved.adopt_allowances(wanted)
     had, asked = ({"the miner": type(m).__name__} | m.parameters for m in (saved, wanted))
     for key in had:
         if had[key] != asked.get(key):

@@ -11,6 +11,7 @@ from incmine.base.errors import InputError, ParameterError
 from incmine.base.parameters import machine_zone, whole
 from incmine.data.batch import Batch
 from incmine.data.clock import EARLIEST, LATEST, span_text
+from incmine.miners.base import Miner
 from incmine.miners.progress import Progress, W
 from incmine.miners.segmented import SegmentMiner
 from incmine.miners.timeline import Held, Place, Timeline
@@ -60,6 +61,15 @@ class ClockedMiner(SegmentMiner[W]):
         now = self._now
         place = now.place._replace(held=None)
         self._now = now._replace(place=place, n_taken=now.n_taken - self.n_held)
+
+    def adopt_allowances(self, other: Miner) -> None:
+        super().adopt_allowances(other)
+        if (mine := self._timeline) and (theirs := other._timeline):
+            given = {name: other.parameters[name] for name in ("allowed_lateness", "drop_late")}
+            vars(self).update(given)
+            mine.allowance, mine.drop_late = theirs.allowance, theirs.drop_late
+            if (place := self._now.place).has_begun:
+                self._now = self._now._replace(place=place._replace(due=place.end + mine.allowance))
 
     def end_segment(self) -> None:
         """End the current segment now. In a time window this ends the oldest open period."""

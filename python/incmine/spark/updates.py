@@ -1,6 +1,5 @@
 """A key's state in Spark's state store, and what an executor does with it."""
 
-import io
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -10,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 
 from incmine.base.errors import CheckpointError, IncMineError
-from incmine.base.snapshot import read_state, write_state
 from incmine.data.clock import DAY, EARLIEST, LATEST
 from incmine.miners.base import Miner, from_bytes
 from incmine.miners.checkpoint import resumed
@@ -81,9 +79,6 @@ class Update(ABC):
     def _steps(self, stream: _Stream, state: "GroupState") -> Iterator[None]:
         """Learn what can be learnt, pause after every slide, and say when to wake the key."""
 
-    def _resumed(self, saved: Miner) -> Miner:
-        return resumed(saved, self.template, "the query's checkpoint")
-
     def _restore(self, chunks: "Iterator[pd.DataFrame]", state: "GroupState") -> _Stream:
         items = next(field.type for field in self.slide_rows.schema if pa.types.is_list(field.type))
         schema = pa.schema([("_items", items), ("_order", pa.int64()), ("_tie", pa.int64())])
@@ -92,7 +87,7 @@ class Update(ABC):
             version, snapshot, waiting, stream.reached, stream.n_dropped = state.get
             if version > STATE_VERSION:
                 raise CheckpointError(f"the state has format version {version}; upgrade incmine")
-            stream.miner = self._resumed(from_bytes(snapshot))
+            stream.miner = resumed(from_bytes(snapshot), self.template, "the query's checkpoint")
             if waiting:
                 stream.rows = pa.ipc.open_stream(waiting).read_all()
             if version == 1:
@@ -170,23 +165,6 @@ class ByTime(Update):
             stream.is_over = may_be_empty and not miner.result().n_transactions
             if not stream.is_over:
                 self.watermark.wake(state, due)
-
-    def _resumed(self, saved: Any) -> Miner:
-        """Spark's input cannot be mended, so `drop_late` is the way past a faulty row."""
-        drop_late = self.template.parameters["drop_late"]
-        if getattr(saved, "segment_duration", None) and saved.drop_late != drop_late:
-            saved = _with_parameters(saved, drop_late=drop_late)
-        return super()._resumed(saved)
-
-
-def _with_parameters(miner: Miner, **parameters: object) -> Miner:
-    state, file = read_state(io.BytesIO(miner.to_bytes()), "the snapshot"), io.BytesIO()
-    state["parameters"] |= parameters
-    for name, value in state.items():
-        if isinstance(value, list) and value and isinstance(value[0], np.ndarray):
-            state[name] = iter(value)
-    write_state(file, state)
-    return from_bytes(file.getvalue())
 
 
 def _to_bytes(table: pa.Table) -> bytes | None:
