@@ -53,6 +53,24 @@ def test_rules_of_texts(spark, tmp_path):
     assert found == local(miner, rows, answer)
 
 
+def test_the_best_rules(spark, tmp_path):
+    rows = events(120, shops=["north"])
+    for n, row in enumerate(rows):
+        row["basket"] = [[1, 2], [3], [4, 5] if n < 60 else [4]][n % 3]
+    write(tmp_path, rows, 1)
+    exact, question = incmine.ExactMiner(0.9, 30, 2), incmine.BestRules(k=2)
+    keyed_query(spark, tmp_path, exact, answer=question).awaitTermination()
+    found = output(spark, tmp_path, ("antecedent", "p_value"))
+    assert len(found) > 4
+    assert sorted(row[2:] for row in found.elements()) == sorted(
+        (exact.n_seen, rule.antecedent, rule.p_value)
+        for _ in exact.steps([row["basket"] for row in rows])
+        for rule in incmine.best_rules(exact, 2)
+    )
+    with pytest.raises(incmine.ParameterError, match="needs true counts"):
+        keyed_query(spark, tmp_path, incmine.IncMine(), answer=question)
+
+
 def test_long_integers_stay_exact_beside_nulls(spark, tmp_path):
     long = [2**62 + n for n in range(1, 6)]
     rows = events(150, shops=[*long[:3], None], items=long)

@@ -63,7 +63,7 @@ def mine_heavy_stream(
         raise InputError("mine_heavy_stream needs a streaming DataFrame; use parallel_slides")
     columns, meaning = transactions(stream, items, order, False)
     rows = stream.select(*columns)
-    slide_rows = SlideRows(answer, miner.result(), dict(rows.dtypes)["_items"], False)
+    slide_rows = SlideRows(answer, miner, dict(rows.dtypes)["_items"], False)
     folders = Folders(mounted("output", output), mounted("checkpoint", checkpoint))
     fold = _Fold(miner, folders, meaning, slide_rows, drop_late)
     fold.restore()  # so what does not fit is refused before the query starts
@@ -135,7 +135,7 @@ class _Fold:
             file = stack.enter_context(replacing(path))
             writer = stack.enter_context(pq.ParquetWriter(file, self.slide_rows.schema))
             for result in _slides(miner, rows.where(~is_late), n_rows):
-                writer.write_table(self.slide_rows(result, notes["n_dropped"]))
+                writer.write_table(self.slide_rows(miner, notes["n_dropped"], result))
         miner.save(self.folders.miner, notes)
 
 

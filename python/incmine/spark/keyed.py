@@ -40,7 +40,8 @@ def mine_by_key(
         key: The column, or columns, that tell the streams apart.
         items: An array column of integers or strings.
         order: An integer or time column that orders a key's transactions.
-        answer: What to show of a result, such as `lambda result: result.rules(0.6)`.
+        answer: What to show of a result, such as `lambda result: result.rules(0.6)`, or
+            `incmine.BestRules()` for the best rules of an exact miner's window.
         allowed_lateness: Rows wait until their key's order has gone on by this much: a number for
             integers, a duration for times. A time window uses its own, and its own `drop_late`.
         drop_late: Drop later rows and count them in `n_dropped`, in place of failing.
@@ -68,7 +69,7 @@ def mine_by_key(
     keys = [column(stream, "key", name)[0] for name in ([key] if isinstance(key, str) else key)]
     rows = stream.select(*keys, *columns, *([watermark.marker()] if watermark else []))
     key_fields = rows.schema.fields[: len(keys)]
-    slide_rows = SlideRows(answer, miner.result(), dict(rows.dtypes)["_items"], has_time)
+    slide_rows = SlideRows(answer, miner, dict(rows.dtypes)["_items"], has_time)
     names = [field.name for field in key_fields]
     if clashes := {name.lower() for name in names} & set(slide_rows.schema.names):
         raise InputError(f"key: rename column {clashes.pop()!r}, since the output has one too")

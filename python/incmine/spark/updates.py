@@ -59,7 +59,7 @@ class Update(ABC):
             n_rows = 0
             for _ in self._steps(stream, state):
                 n_dropped = stream.n_dropped + getattr(stream.miner, "n_dropped", 0)
-                tables.append(self.slide_rows(stream.miner.slide_result(), n_dropped))
+                tables.append(self.slide_rows(stream.miner, n_dropped))
                 n_rows += len(tables[-1])
                 if n_rows >= _ROWS_AT_A_TIME:
                     yield _with_key(named, tables)
