@@ -19,6 +19,7 @@ from incmine.miners.known import (
     transaction_hashes,
 )
 from incmine.miners.named import upgrade
+from incmine.results.display import plural
 from incmine.sources.readers.growing import PinnedFile
 from incmine.sources.readers.watching import current_watch
 
@@ -83,7 +84,7 @@ class FileFeed:
                 say(f"{other.name} was not read to its end")
 
         if n_known := source.count + len(source.closed):
-            say(f"{file.name}: the checkpoint has its first {n_known:,} transactions")
+            say(f"{file.name}: the checkpoint has its first {plural(n_known, 'transaction')}")
         tail: list[Batch] = []
         for batch, is_whole in self._parts(readable, source.count, n_whole):
             if not is_whole:

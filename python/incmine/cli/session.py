@@ -22,6 +22,7 @@ from incmine.data.batch import Batch
 from incmine.miners.checkpoint import Checkpoint, resumed
 from incmine.output.formats import LINE_FORMATS
 from incmine.output.writers import WRITERS
+from incmine.results.display import plural
 from incmine.results.result import Result
 from incmine.sources.readers.growing import PinnedFile
 from incmine.sources.readers.options import codec
@@ -82,7 +83,7 @@ class Session:
             self.reading = replace(self.reading, options={"timezone": zone} | self.reading.options)
         resumed(checkpoint.miner, self.mining.miner(self.reading), path)
         if checkpoint.n_read:
-            say(f"{path}: going on after {checkpoint.n_read:,} transactions")
+            say(f"{path}: going on after {plural(checkpoint.n_read, 'transaction')}")
         return checkpoint
 
     @contextmanager
