@@ -188,12 +188,35 @@ def test_a_receipt_that_grows_after_other_input_has_followed_counts_once():
     [day(1)[8:], "9\n" + day(1), day(1, 20), day(1)[400:] + day(2)],
     ids=["first row gone", "row put in front", "older copy", "overlapping export"],
 )
-def test_an_edited_file_is_not_taken_for_a_new_one(edited):
+@pytest.mark.parametrize("name", ["a.dat", "b.dat"])
+def test_an_edited_file_is_not_taken_for_a_new_one(edited, name):
     append("a.dat", day(1))
     resume("a.dat")
-    Path("a.dat").write_text(edited)
-    run = mine(f"a.dat {FLAGS} --checkpoint state")
+    Path(name).write_text(edited)
+    run = mine(f"{name} {FLAGS} --checkpoint state")
     assert run.exit_code == 1 and "would count twice" in run.stderr
+
+
+def test_known_files_joined_into_one_are_refused():
+    for name, text in {"a": day(1), "b": day(2), "both": day(1) + day(2)}.items():
+        append(name, text)
+    resume("a b")
+    run = mine(f"both {FLAGS} --checkpoint state")
+    assert run.exit_code == 1 and "would count twice" in run.stderr
+    assert incmine.load("state").n_seen == 260
+
+
+def test_a_file_of_few_different_transactions_is_known_by_their_order():
+    monday, tuesday = (random.Random(d).choices(["1 2\n", "1 3\n"], k=200) for d in (1, 2))
+    append("a.dat", "".join(monday))
+    resume("a.dat")
+    Path("windows.dat").write_bytes("".join(monday).replace("\n", "\r\n").encode())
+    assert resume("windows.dat")[1] == 200
+    for edited in [*monday[:99], "7\n", *monday[100:]], monday[1:]:
+        Path("a.dat").write_text("".join(edited))
+        assert "would count twice" in mine(f"a.dat {FLAGS} --checkpoint state").stderr
+    Path("a.dat").write_text("".join(tuesday))
+    assert resume("a.dat") == unbroken(*monday, *tuesday)
 
 
 BY_DAY = "--segment-duration 1d -w 7 -s 0.2"

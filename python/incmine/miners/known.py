@@ -21,6 +21,8 @@ from incmine.sources.readers.growing import PinnedFile
 
 N_SAMPLED = 32  # transactions at each end of an input, by which an edited copy is noticed
 _N_TELLING = 8  # different ones among them, which no other input is taken to have by chance
+_RUN, _N_TELLING_RUNS = 6, 16  # or so many different runs of consecutive ones
+_N_RECENT = 100  # inputs whose endings are sought in a new file of any name
 _SAMPLE_BYTES = 2 * N_SAMPLED
 
 Hashes = Callable[[], Iterable[Array]]  # each call is a pass over a file's transactions
@@ -48,7 +50,10 @@ def _short(hashes: Array) -> bytes:
 
 
 def _is_telling(sample: str) -> bool:
-    return len({sample[at : at + 4] for at in range(0, len(sample), 4)}) >= _N_TELLING
+    """Whether the transactions vary too much, in kind or in order, to recur by chance."""
+    hashes = [sample[at : at + 4] for at in range(0, len(sample), 4)]
+    runs = {tuple(hashes[at : at + _RUN]) for at in range(len(hashes) - _RUN + 1)}
+    return len(set(hashes)) >= _N_TELLING or len(runs) >= _N_TELLING_RUNS
 
 
 @dataclass(eq=False)
@@ -145,19 +150,21 @@ def recognised(file: PinnedFile, hashes: Hashes, inputs: list[KnownInput]) -> Kn
     ]
     if _is_telling(first):  # an older copy may end among the first transactions
         similar += [k for k in inputs if k.first.startswith(first) and k.opening == file.opening]
-    overlapping = () if best else _ending_within(hashes, [k for k in inputs if k.name == name])
-    for known in chain(by_bytes, similar, overlapping):
-        if known.count > (best.count if best else 0) and known in later:
-            raise refusal(file.name, known.name, known.count)
+    n_learnt = best.count if best else 0
+    longer = (known for known in by_bytes + similar if known.count > n_learnt and known in later)
+    others = [known for known in later if known is not best]
+    sought = [known for known in others[:-_N_RECENT] if known.name == name] + others[-_N_RECENT:]
+    if met := next(chain(longer, _ending_within(hashes, sought, n_learnt)), None):
+        raise refusal(file.name, met.name, met.count)
     return best
 
 
 def refusal(name: str, known_name: str, count: int) -> CheckpointError:
     return CheckpointError(
-        f"the checkpoint has {count:,} transactions from {known_name}. {name} seems to be that "
-        "input, but does not begin with them, so some would count twice. Give the file and the "
-        "reading flags as they were, or use another checkpoint. If all of it is new, give --as-new "
-        "for one run"
+        f"the checkpoint has {count:,} transactions from {known_name}. {name} seems to overlap "
+        "that input, but does not begin with them, so some would count twice. Give the file and "
+        "the reading flags as they were, give only the new rows, or use another checkpoint. If all "
+        "of it is new, give --as-new for one run"
     )
 
 
@@ -170,11 +177,14 @@ def _may_be(known: KnownInput, file: PinnedFile, name: str) -> bool:
     return is_mended or _is_telling(known.first)
 
 
-def _ending_within(hashes: Hashes, inputs: list[KnownInput]) -> Iterator[KnownInput]:
-    """The inputs whose last transactions stand somewhere in the file."""
+def _ending_within(
+    hashes: Hashes, inputs: list[KnownInput], n_skipped: int
+) -> Iterator[KnownInput]:
+    """The inputs whose last transactions stand somewhere in the file, after its first so many."""
     endings = [(bytes.fromhex(known.last), known) for known in inputs if _is_telling(known.last)]
     text = b""
     with suppress(InputError):
         for part in hashes() if endings else ():
-            text = text[-_SAMPLE_BYTES:] + _short(part)
+            text = text[-_SAMPLE_BYTES:] + _short(part[n_skipped:])
+            n_skipped = max(n_skipped - len(part), 0)
             yield from (known for ending, known in endings if ending in text)
