@@ -3,12 +3,13 @@
 from typing import Any, Self
 
 import numpy as np
+from scipy.sparse import csr_matrix, issparse
 
 from incmine.arrays.jit import Array
 from incmine.arrays.rows import offsets_of
 from incmine.base.errors import InputError, ParameterError
 from incmine.base.parameters import DEFAULT_MEMORY_LIMIT
-from incmine.data.batch import Batch, as_item
+from incmine.data.batch import Batch, Item, as_item
 from incmine.miners.exact import mine
 from incmine.results.display import item_text
 from incmine.results.matching import Matcher
@@ -23,6 +24,7 @@ except ImportError as error:
 
 DEFAULT_TOP_K = 100
 KINDS = ("closed", "frequent", "maximal")
+Columns = list[Item | None]  # the item of each column of a one-hot table; None is padding
 
 
 class ItemsetFeatures(TransformerMixin, BaseEstimator):
@@ -64,31 +66,37 @@ class ItemsetFeatures(TransformerMixin, BaseEstimator):
         if self.kind not in KINDS:
             raise ParameterError(f"kind is one of {', '.join(KINDS)}; got {self.kind!r}")
         top_k = DEFAULT_TOP_K if self.top_k is None and self.min_support is None else self.top_k
+        columns = _columns(X)
         result = mine(
-            _baskets(X),
+            _baskets(X, columns),
             self.min_support,
             top_k=top_k,
             min_length=None if top_k is None else self.min_length,
             max_length=self.max_length,
             memory_limit=self.memory_limit,
         )
+        self.columns_ = columns
         self.itemsets_ = getattr(result, self.kind)().filter(min_length=self.min_length)
         return self
 
     def transform(self, X: Any) -> Any:
         check_is_fitted(self)
         matcher = Matcher(self.itemsets_.rows, self.itemsets_.labels)
+        baskets = _baskets(X, self.columns_)
         if not self.sparse_output:
-            return matcher.matrix(_baskets(X), self.memory_limit).view(np.int8)
-        from scipy.sparse import csr_matrix
-
-        held = matcher.held(_baskets(X), self.memory_limit)
+            return matcher.matrix(baskets, self.memory_limit).view(np.int8)
+        held = matcher.held(baskets, self.memory_limit)
         parts = np.ones(len(held.items)), held.items, held.offsets
         return csr_matrix(parts, (held.n_rows, len(self.itemsets_))).sorted_indices()
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """The items of each feature. `input_features` names the columns of a one-hot table."""
         check_is_fitted(self)
-        return np.array([item_text(itemset.items) for itemset in self.itemsets_], object)
+        names: dict[Item | None, Item] = {}
+        if input_features is not None and self.columns_ is not None:
+            names = dict(zip(self.columns_, map(str, input_features), strict=True))
+        itemsets = ([names.get(item, item) for item in x.items] for x in self.itemsets_)
+        return np.array(list(map(item_text, itemsets)), object)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -97,23 +105,53 @@ class ItemsetFeatures(TransformerMixin, BaseEstimator):
         return tags
 
 
-def _baskets(X: Any) -> Any:
-    """A frame's layout is never guessed, because two folds could be read in two ways."""
-    if not hasattr(X, "columns"):
-        is_column = isinstance(X, np.ndarray) and X.shape[1:] == (1,) and X.dtype == object
-        return X[:, 0] if is_column and not isinstance(next(X.flat, ""), str | int) else X
-    cells = np.asarray(X)
-    if cells.shape[1] == 1 and cells.dtype == object:
-        return cells[:, 0]
+def _columns(X: Any) -> Columns | None:
+    """Those of `X`, if it is a one-hot table. Without names, they count from 0."""
+    if hasattr(X, "columns"):
+        is_lists = X.shape[1] == 1 and np.asarray(X).dtype == object
+        return None if is_lists else list(map(as_item, getattr(X, "column_names", X.columns)))
+    is_one_hot = issparse(X) or (_is_matrix(X) and np.isin(X, (0, 1)).all())
+    return list(range(X.shape[1])) if is_one_hot else None
+
+
+def _is_matrix(X: Any) -> bool:
+    return issparse(X) or (isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind in "biuf")
+
+
+def _baskets(X: Any, fitted: Columns | None) -> Any:
+    """`X`, read in the way of the training rows, whose one-hot columns were `fitted`.
+
+    A layout is never guessed anew, because two folds could be read in two ways.
+    """
+    is_frame = hasattr(X, "columns")
+    if is_frame and (names := _columns(X)) is not None:
+        is_by_place = fitted == list(range(len(names))) and set(names).isdisjoint(fitted)
+        return _one_hot(np.asarray(X), fitted if fitted and is_by_place else names)
+    if fitted is not None and _is_matrix(X):
+        if X.shape[1] != len(fitted):
+            raise InputError(f"the table has {X.shape[1]} columns, and had {len(fitted)} in fit")
+        if not issparse(X):
+            return _one_hot(X, fitted)
+        rows = csr_matrix(X > 0)
+        return Batch.from_codes(rows.indptr, rows.indices, fitted)
+    if is_frame:
+        return np.asarray(X)[:, 0]
+    if not isinstance(X, np.ndarray) or X.dtype == bool:
+        return X
+    is_column = X.shape[1:] == (1,) and X.dtype == object
+    if is_column and not isinstance(next(X.flat, ""), str | int):
+        return X[:, 0]
+    return X.tolist() if _columns(X) else X  # the items 0 and 1, which only look one-hot
+
+
+def _one_hot(cells: Array, names: Columns) -> Batch:
     is_set = cells == 1 if cells.dtype.kind in "biuf" else np.isin(cells.astype(str), ["1", "True"])
     is_clear = (
         cells == 0 if cells.dtype.kind in "biuf" else np.isin(cells.astype(str), ["0", "False"])
     )
-    names = list(getattr(X, "column_names", X.columns))
     if len(others := np.flatnonzero(~(is_set | is_clear).all(axis=0))):
         raise InputError(
             f"column {names[others[0]]!r} is not one-hot. Pass one column of baskets, or put a "
             "OneHotEncoder or a KBinsDiscretizer before this step"
         )
-    offsets = offsets_of(is_set.sum(axis=1))
-    return Batch.from_codes(offsets, np.nonzero(is_set)[1], list(map(as_item, names)))
+    return Batch.from_codes(offsets_of(is_set.sum(axis=1)), np.nonzero(is_set)[1], names)

@@ -118,3 +118,30 @@ def test_features_by_default_and_from_a_table_of_values():
     }
     with pytest.raises(incmine.InputError, match="'age' is not one-hot"):
         features.fit(pd.DataFrame({"tea": [True, False], "age": [31, 45]}))
+
+
+@pytest.mark.parametrize("is_sparse", [False, True])
+def test_features_after_an_encoder_have_the_names_of_its_columns(is_sparse):
+    pytest.importorskip("sklearn")
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import OneHotEncoder
+
+    model = make_pipeline(OneHotEncoder(sparse_output=is_sparse), incmine.sklearn.ItemsetFeatures())
+    found = model.fit_transform(pd.DataFrame({"sex": ["f", "f", "m"]}))
+    assert found.tolist() == [[1, 0], [1, 0], [0, 1]]
+    assert model.get_feature_names_out().tolist() == ["sex_f", "sex_m"]
+
+
+def test_new_rows_are_read_as_the_training_rows_were():
+    pytest.importorskip("sklearn")
+    frame = pd.DataFrame({"a": [1, 1, 0], "b": [1, 0, 0], "c": [0, 0, 1]})
+    expected, features = [[1, 0, 1], [1, 0, 0], [0, 1, 0]], incmine.sklearn.ItemsetFeatures()
+    for training in frame, frame.to_numpy():
+        for new in frame, frame.to_numpy():
+            assert features.fit(training).transform(new).tolist() == expected
+        with pytest.raises(incmine.InputError, match="has 2 columns, and had 3"):
+            features.transform(np.ones((1, 2)))
+    assert features.fit(frame).transform(frame[["c", "b", "a"]]).tolist() == expected
+    assert features.fit(np.array([[0, 1, 1], [2, 3, 4]])).transform(
+        np.array([[0, 1, 1]])
+    ).tolist() == [[1, 0]]
