@@ -250,6 +250,19 @@ def test_a_bad_question_is_explained(arguments, message):
         incmine.best_rules(TEA, **arguments)
 
 
+def test_the_confidence_is_read_as_a_fraction():
+    data = [["tea", "milk"]] * 28 + [["tea"]] * 12 + [["beer"]] * 60
+    assert incmine.best_rules(data, consequent="milk", min_confidence=0.1 * 7)[0].confidence == 0.7
+
+
+def test_the_measures_that_an_empty_answer_names_give_an_answer():
+    data = [["tea", "milk"]] * 40 + [["tea"]] * 20 + [["beer"]] * 40
+    why = incmine.best_rules(data, consequent="milk", min_lift=2).why_empty
+    assert why.endswith("a confidence of 66.6% and a lift of 1.66")
+    assert len(incmine.best_rules(data, consequent="milk", min_confidence=0.666, min_lift=1.66))
+    assert incmine.mine(data).rules().filter(min_lift=2).why_empty == "the highest lift is 1.66"
+
+
 def test_a_search_stops_at_the_memory_limit():
     table = np.random.default_rng(0).random((300, 300)) < 0.5
     with pytest.raises(incmine.MemoryLimitError, match="Ask for fewer or shorter rules"):
@@ -265,7 +278,7 @@ def test_an_empty_answer_says_what_would_have_given_one():
     for found, why in [
         (result.rules(1), "the highest confidence is 97.5%"),
         (result.rules(1, consequent="milk", non_redundant=True), "the highest confidence is 96.7%"),
-        (result.rules().filter(min_lift=9), "the highest lift is 2.008"),
+        (result.rules().filter(min_lift=9), "the highest lift is 2"),
         (result.closed().filter(min_length=3), "the longest itemset has 2 items"),
         (result.closed().filter(containing="Milk"), "did you mean 'milk'"),
         (incmine.mine(TEA, 0.9).closed(), "no item is frequent"),
@@ -278,7 +291,9 @@ def test_an_empty_answer_says_what_would_have_given_one():
             incmine.best_rules(TEA[::20]),
             "the strongest pair, beer -> survived=yes in 2 transactions",
         ),
-        (incmine.best_rules(TEA, min_lift=3), "a lift of 2.00"),
+        (incmine.best_rules(TEA, min_lift=3), "a confidence of 100% and a lift of 2"),
+        (incmine.best_rules(miner, consequent=["te", "jam"]), "'te' does not occur"),
+        (incmine.best_rules(TEA, containing=["tea", "milk", "beer"]), "holds all these"),
         (incmine.best_rules([]), "among 0 transactions"),
         (incmine.best_rules(miner, consequent="te"), "'te' does not occur; did you mean 'tea'"),
     ]:

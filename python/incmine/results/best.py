@@ -14,7 +14,7 @@ from incmine.base.parameters import share, whole
 from incmine.data.batch import item_order
 from incmine.data.nearest import absence
 from incmine.data.vocabulary import in_output_order, plain_labels
-from incmine.results.display import plural
+from incmine.results.display import floor_digits, floor_text, plural
 from incmine.results.itemsets import Items, as_items
 from incmine.results.rules import Rules, checked_lift
 from incmine.results.significance import DEFAULT_ALPHA, Evidence, Family, checked_alpha
@@ -58,8 +58,9 @@ class BestRules:
         codes = {x: at for at, x in enumerate(labels.tolist())} if containing + consequents else {}
         family = Family(len(labels), len(consequents) or len(labels))
         board = _Board(self, search, labels, family)
+        is_hopeless = codes.keys().isdisjoint(consequents)
         for item in containing + consequents:
-            if item not in codes and (is_strict or item in containing or len(consequents) == 1):
+            if item not in codes and (is_strict or item in containing or is_hopeless):
                 if is_strict:
                     raise ParameterError(absence(item, codes))
                 return replace(board.rules(), why_empty=absence(item, codes, "does not occur"))
@@ -79,9 +80,12 @@ class BestRules:
         plain = replace(self, k=1, min_confidence=0, min_lift=0)
         if (self.min_confidence or self.min_lift) and len(rules := best(plain)):
             return (
-                "no significant rule has such a confidence and lift; the best of all has a "
-                f"confidence of {rules[0].confidence:.1%} and a lift of {rules[0].lift:.2f}"
+                "no significant rule has such a confidence and lift; the one with the highest "
+                f"leverage has a confidence of {floor_text(rules[0].confidence)} and a lift of "
+                f"{floor_digits(rules[0].lift)}"
             )
+        if len(aim[1]) > 2:
+            return f"no significant rule of at most {self.max_length} items holds all these"
         if len(rules := best(replace(plain, max_length=2), is_tested=False)):
             return rules.shortfall(self.alpha, "the strongest pair")
         among = plural(board.search.n_rows, "transaction")
@@ -153,8 +157,9 @@ class _Board:
             self.family,
             evidence,
         )
+        confidence = share("min_confidence", self.question.min_confidence, zero=True)
         is_kept = np.isin(itemsets, containing).sum(axis=1) == len(containing)
-        is_kept &= rules.confidences >= float(self.question.min_confidence)
+        is_kept &= rules.confidences >= float(confidence)
         is_kept &= rules.lifts >= self.question.min_lift
         excesses, rest = rules.excesses, np.flatnonzero(is_kept)
         rest, size = rest[np.argsort(-excesses[rest], kind="stable")], 2 * self.question.k

@@ -17,8 +17,13 @@ def plural(n: int, noun: str) -> str:
 
 def floor_text(share: float) -> str:
     """A percentage of three digits that is rounded down, so that it works as a threshold."""
-    percent = Context(3, ROUND_FLOOR).create_decimal(repr(round(100 * float(share), 12)))
-    return f"{percent.normalize():f}%"
+    return f"{floor_digits(100 * float(share))}%"
+
+
+def floor_digits(number: float) -> str:
+    """The first three digits of a number, rounded down."""
+    digits = Context(3, ROUND_FLOOR).create_decimal(repr(round(float(number), 12)))
+    return f"{digits.normalize():f}"
 
 
 def p_text(p_value: float) -> str:

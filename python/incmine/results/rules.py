@@ -13,7 +13,7 @@ from incmine.base.errors import ParameterError
 from incmine.base.lazy import lazy
 from incmine.base.parameters import DEFAULT_MEMORY_LIMIT, whole
 from incmine.data.batch import Item
-from incmine.results.display import item_text, p_text, plural
+from incmine.results.display import floor_digits, item_text, p_text, plural
 from incmine.results.itemsets import (
     Items,
     arrow_metadata,
@@ -238,7 +238,7 @@ class Rules(Listing[Rule]):
             return kept
         why = self._why_none(containing + antecedent + consequent)
         if min_lift > self.lifts.max():
-            why = f"the highest lift is {self.lifts.max():.4g}"
+            why = f"the highest lift is {floor_digits(self.lifts.max())}"
         return replace(kept, why_empty=why)
 
     def matches(
