@@ -1,6 +1,7 @@
 """`incmine rules`, `incmine mine` with no support, and output for colleagues."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -80,6 +81,15 @@ def test_top_with_no_support_is_the_true_top():
     assert records("show c --top 9") == records("mine b.jsonl --top 9")
 
 
+def test_a_top_that_cannot_be_filled_names_a_threshold_that_works():
+    write("wide.jsonl", [*BASKETS, *[[n, -n] for n in range(200, 230)] * 2, list(range(100, 150))])
+    command = "mine wide.jsonl --show rules --significant --top 20 --alpha 1e-9"
+    error = run(command, 1).stderr
+    assert "use incmine rules" in error
+    found, flag = re.search(r"found (\d+) rules.*(--min-count \d+)", error).groups()
+    assert len(records(f"{command} {flag}")) == int(found)
+
+
 def test_the_filters_of_rules():
     found = records("mine b.jsonl -s 1% --show rules --significant --min-lift 10 --antecedent pen")
     assert [(row["antecedent"], row["consequent"]) for row in found] == [
@@ -97,6 +107,7 @@ def test_the_filters_of_rules():
         ("mine b.jsonl -s 50% -a incmine", 0, "no item is frequent; try a lower -s"),
         ("mine b.jsonl --show rules --min-lift 9", 0, "the highest lift is 4.92"),
         ("mine b.jsonl --top 3 --min-length 4", 0, "no transaction holds a set of 4 items"),
+        ("mine b.jsonl --show rules -m 1", 0, "-m 1 allows no pair"),
         ("mine b.jsonl --containing pen", 0, "'pen' is in no frequent itemset"),
         ("mine b.jsonl --top 2 --containing Pen", 0, "'Pen' does not occur; did you mean 'pen'?"),
         ("rules b.jsonl --consequent coffee", 1, "'coffee' never occurred; did you mean 'Coffee'?"),

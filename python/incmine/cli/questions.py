@@ -14,7 +14,7 @@ from incmine.base.errors import AbsentItemWarning, MemoryLimitError
 from incmine.base.parameters import MAX_COUNT, PLAIN_INTEGER, share
 from incmine.cli.console import say
 from incmine.data.nearest import absence
-from incmine.results.display import floor_text, item_text
+from incmine.results.display import floor_text, item_text, plural
 
 if TYPE_CHECKING:
     from incmine.data.batch import Item
@@ -79,13 +79,29 @@ class Listed(Question):
             self._name_absent(miner, result, at_slide)
             return result, self._of(result)
         k, length = self.top or 1, max(self.min_length or 1, 1 + (self.show == "rules"))
+        length, so_far = min(length, miner.max_length or length), ""
         while True:
-            result = miner.top_result(k, min(length, miner.max_length or length), at_slide=at_slide)
-            is_hopeless = self._name_absent(miner, result, at_slide, are_rare_named=False)
-            found = self._of(result)
+            try:
+                result = miner.top_result(k, length, at_slide=at_slide)
+                is_hopeless = self._name_absent(miner, result, at_slide, are_rare_named=False)
+                found = self._of(result)
+            except MemoryLimitError as error:
+                if not so_far:
+                    raise
+                raise MemoryLimitError(so_far) from error
             if len(found) == self.top or result.min_count == 1 or is_hopeless:
                 return result, found
+            so_far = self._too_few(result, found)
             k = min(4 * k, MAX_COUNT)
+
+    def _too_few(self, result: "Result", found: "ItemsetsOrRules") -> str:
+        other = " For the best significant rules, use incmine rules." * self.significant
+        those = f"Give --min-count {result.min_count} for those. " * bool(len(found))
+        return (
+            f"--top {self.top} found {plural(len(found), found.noun)} with a count of at least "
+            f"{result.min_count:,}, and the search for more passed the memory limit. {those}"
+            f"To find more, loosen the filters, set -m or raise --memory-limit.{other}"
+        )
 
     def _of(self, result: "Result") -> "ItemsetsOrRules":
         known = set(result.labels.tolist())
@@ -137,11 +153,11 @@ class Listed(Question):
         if self._said or self.top == 0:
             return []
         length = max(self.min_length or 1, 1 + (self.show == "rules"))
-        if result.stored.itemsets.lengths().max(initial=0) >= length:
-            return [found.why_empty.partition("; ")[0]] if found.why_empty else []
         what = {1: "item", 2: "pair"}.get(length, f"set of {length} items")
         if length > (result.max_length or length):
             return [f"-m {result.max_length} allows no {what}"]
+        if result.stored.itemsets.lengths().max(initial=0) >= length:
+            return [found.why_empty.partition("; ")[0]] if found.why_empty else []
         advice = "try a lower -s"
         if isinstance(miner, incmine.ExactMiner) and length <= 4:  # longer ones can take long
             with suppress(MemoryLimitError):
