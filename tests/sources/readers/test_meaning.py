@@ -425,3 +425,25 @@ def test_a_workbook(tmp_path):
     book.save(path)
     assert refusal(path).endswith("--sheet (sheet=). Its sheets: Sheet, Notes")
     assert read(path, sheet="notes") == read(path, sheet=2) == [{"tea"}]
+
+
+@pytest.mark.parametrize(
+    ("cell", "items"),
+    [
+        ("['tea' 'whole milk'\n \"it's\"]", {"tea", "whole milk", "it's"}),
+        ("[ 2 13]", {2, 13}),
+        ("[tea, whole milk]", {"tea", "whole milk"}),
+        ('{tea,"rolls, buns",NULL}', {"tea", "rolls, buns"}),
+        ("['tea', nan, 'jam']", {"tea", "jam"}),
+        ("('tea',)", {"tea"}),
+        ("frozenset({'tea', 'jam'})", {"tea", "jam"}),
+    ],
+)
+def test_a_list_in_a_cell_however_it_was_written(save, cell, items):
+    frame = pd.DataFrame({"id": [1, 2], "items": [cell, cell]})
+    assert read(save(frame.to_csv(index=False))) == [items, items]
+
+
+def test_brackets_in_a_name_make_no_list(save):
+    till = "Receipt,Item / 1,[none] / 1,tea / 2,(2) jam (red)"
+    assert read(save(text(till))) == [{"[none]", "tea"}, {"(2) jam (red)"}]

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from itertools import pairwise
 from typing import Any, Protocol, Self, TypeVar
@@ -14,12 +15,18 @@ from incmine.arrays.rows import Rows
 from incmine.base.errors import InputError
 from incmine.base.parameters import PLAIN_INTEGER
 from incmine.data.batch import Batch, Item, as_transaction
-from incmine.data.fields import normal
+from incmine.data.fields import normal, value_text
 from incmine.sources.readers.options import Options
 from incmine.sources.readers.watching import current_watch
 
 TRUE = frozenset(("true", "t", "yes", "y", "1", "x"))
 FALSE = frozenset(("false", "f", "no", "n", "0", "?", "-", "na", "n/a", "nan", "null", ""))
+_QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
+_LIST = re.compile(
+    r"""\[['"\d].*\]|\{['"].*\}|\[[^\[\]]*\]|\{[^{}]*\}|\((['"].*['"],?|\d+,[\d, ]*)\)"""
+    r"|frozenset\(\{.*\}\)",
+    re.DOTALL,
+)
 
 
 class RowError(InputError):
@@ -102,8 +109,27 @@ def truth(cell: Any) -> bool | None:
 
 
 def is_list_text(cell: object) -> bool:
-    """Whether a cell is a list as pandas writes one to CSV."""
-    return isinstance(cell, str) and bool(re.fullmatch(r"""\[(['"\d].*)?\]|\{['"].*\}""", cell))
+    """Whether a cell is a list as pandas, R or a database writes one to CSV."""
+    return isinstance(cell, str) and bool(_LIST.fullmatch(cell))
+
+
+def _members(cell: str, separator: str) -> list[Any]:
+    """The items of such a list. numpy writes no commas, and others write no quotes."""
+    cell = cell.removeprefix("frozenset(")[:-1] if cell[0] == "f" else cell
+    inner = cell[1:-1]
+    if re.fullmatch(r"[\d\s]+", inner):
+        return list(map(text_item, inner.split()))
+    if not re.match(rf"({_QUOTED})\s+['\"]", inner):  # Python would join these two texts
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError):
+            return as_transaction(ast.literal_eval(cell))
+    mark = re.escape(separator)
+    words = re.findall(rf"\s*(?:({_QUOTED})|((?:(?!{mark}).)+))(?:{mark})?", inner, re.DOTALL)
+    return [
+        re.sub(r"""\\(['"\\])""", r"\1", quoted[1:-1])
+        if quoted
+        else text_item(value_text(bare) or "")
+        for quoted, bare in words
+    ]
 
 
 def split_items(batch: Batch, separator: str) -> Batch:
@@ -113,10 +139,7 @@ def split_items(batch: Batch, separator: str) -> Batch:
         if isinstance(cell, int):
             return [cell]
         if is_list_text(cell):
-            try:
-                return as_transaction(ast.literal_eval(cell))
-            except (ValueError, SyntaxError, TypeError, RecursionError):
-                cell = cell[1:-1]
+            return _members(cell, separator)
         return list(map(text_item, cell.split(separator)))
 
     codes, cells = batch.distinct()
