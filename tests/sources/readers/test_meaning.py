@@ -447,3 +447,20 @@ def test_a_list_in_a_cell_however_it_was_written(save, cell, items):
 def test_brackets_in_a_name_make_no_list(save):
     till = "Receipt,Item / 1,[none] / 1,tea / 2,(2) jam (red)"
     assert read(save(text(till))) == [{"[none]", "tea"}, {"(2) jam (red)"}]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "sun,hot,high,no / sun,hot,high,no / cloud,hot,high,yes / rain,mild,high,yes",
+        "Jo,Oslo,gold / Al,Rome,basic / Bo,Oslo,basic / Cy,Rome,free",
+    ],
+)
+def test_a_first_row_that_shares_some_values_is_no_evident_header(save, rows):
+    assert "--no-header" in refusal(save(text(rows)), format="categorical")
+    assert len(read(save(text(rows)), format="categorical", header=False)) == 4
+
+
+def test_one_column_of_baskets_under_the_name_of_a_receipt(save):
+    found = read(save(text('Order / "tea,jam" / tea / "bun,tea"')))
+    assert found == [{"tea", "jam"}, {"tea"}, {"bun", "tea"}]

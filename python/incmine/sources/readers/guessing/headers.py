@@ -58,7 +58,9 @@ def header_row(rows: list[Row], lines: list[int], options: Options) -> int | Non
     if options.header or named:
         return top
     if options.format in ("onehot", "categorical"):
-        if _is_data(rows[top], _below(rows, top), by_kind=options.format == "categorical"):
+        is_categorical = options.format == "categorical"
+        share = _share_alike(rows[top], _below(rows, top), by_kind=is_categorical)
+        if share >= 1 / 3 if is_categorical else share > 1 / 2:
             raise AmbiguityError(
                 f"its first row, {', '.join(rows[top]):.200}, looks like the rows below it. Give "
                 f"{flag('header', True)} if it names the columns, or else {flag('header', False)}"
@@ -97,22 +99,22 @@ def _has_title(rows: list[Row], lines: list[int], top: int) -> bool:
     return True
 
 
-def _is_data(row: Row, body: list[Row], *, by_kind: bool = False) -> bool:
-    """Whether most cells come again in their columns or, `by_kind`, are numbers above numbers."""
+def _share_alike(row: Row, body: list[Row], *, by_kind: bool = False) -> float:
+    """Of the cells that come again in their columns or, `by_kind`, are numbers above numbers."""
     if not by_kind and are_integers([row]) and not are_flags(row):  # items that are numbers
-        return False
+        return 0
     if row[-2:] == [str(len(row) - 2), str(len(row) - 1)]:  # as pandas numbers its columns
-        return False
+        return 0
     n_alike = 0
     for at, cell in enumerate(row):
         column = {other[at] for other in body if at < len(other)}
         is_number = by_kind and kind_of(cell) != "text" and kind_of(cell) in map(kind_of, column)
         n_alike += bool(cell) and (cell in column or is_number)
-    return 2 * n_alike > len(filled(row))
+    return n_alike / max(len(filled(row)), 1)
 
 
 def _is_unlike(row: Row, body: list[Row]) -> bool:
-    return row[0] != "1" and not _is_data(row, body, by_kind=not are_integers([row]))
+    return row[0] != "1" and _share_alike(row, body, by_kind=not are_integers([row])) <= 1 / 2
 
 
 def n_label_rows(header: Row, body: list[Row]) -> int:
@@ -166,7 +168,8 @@ def _names_roles(row: Row, body: list[Row], is_first: bool) -> bool:
     if again and (len(roles) < 3 or len(again) > 1 or not columns_of([row, *body])):
         return False
     if len(names) == 1:
-        return is_first and (Role.ITEM in roles or is_plural(names[0]))
+        is_receipt = Role.RECEIPT in roles and all(len(other) == 1 for other in body)
+        return is_first and (Role.ITEM in roles or is_plural(names[0]) or is_receipt)
     if any(map(is_plural, names)):
         return len(roles) > 1 or (is_first and len(names) == 2 and bool(roles))
     # A few rows that do not fit get their own message later.
@@ -191,7 +194,7 @@ def _heads_flags(row: Row, body: list[Row]) -> bool:
         return len(flags) >= len(names) and has_repeats
     # Single letters, such as x and y, are as likely to be items.
     is_marked = has_repeats or any(len(c) > 1 or c.isdigit() for column in flags for c in column)
-    return is_marked and len(flags) >= max(2, len(columns) / 2) and not _is_data(row, body)
+    return is_marked and len(flags) >= max(2, len(columns) / 2) and _share_alike(row, body) <= 1 / 2
 
 
 def _heads_columns(row: Row, body: list[Row]) -> bool:
