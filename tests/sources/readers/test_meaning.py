@@ -464,3 +464,9 @@ def test_a_first_row_that_shares_some_values_is_no_evident_header(save, rows):
 def test_one_column_of_baskets_under_the_name_of_a_receipt(save):
     found = read(save(text('Order / "tea,jam" / tea / "bun,tea"')))
     assert found == [{"tea", "jam"}, {"tea"}, {"bun", "tea"}]
+
+
+@pytest.mark.parametrize("index", [["Receipt"], ["Receipt", "Item"]])
+def test_receipts_in_the_index_of_a_frame(save, index):
+    frame = pd.DataFrame({"Receipt": [1, 1, 2], "Item": ["tea", "jam", "tea"]}).set_index(index)
+    assert read(frame) == read(save(frame.to_csv())) == [{"tea", "jam"}, {"tea"}]

@@ -17,6 +17,7 @@ from incmine.base.errors import InputError
 from incmine.data.batch import Item
 from incmine.sources.readers.blocks import InputTable, TypedBlock
 from incmine.sources.readers.columns import Column, flattened
+from incmine.sources.readers.guessing.names import Role, role
 from incmine.sources.readers.guessing.sniffing import SAMPLE_ROWS
 from incmine.sources.readers.options import Options
 from incmine.sources.readers.streams import Input, OpenInput
@@ -187,9 +188,14 @@ def _from_polars(frame: Any) -> pa.Table:
 
 
 def _from_pandas(frame: Any, options: Options) -> InputTable:
-    """The index is no column, unless an option names it or it holds the times."""
+    """The index is no column, unless an option names it, or it holds the times or groups rows."""
     named = {str(name).casefold() for name in options.columns}
     is_named = any(str(name).casefold() in named for name in frame.index.names if name)
+    is_named |= any(
+        role(name) in (Role.RECEIPT, Role.OWNER) and frame.index.get_level_values(at).has_duplicates
+        for at, name in enumerate(frame.index.names)
+        if name not in frame.columns
+    )
     if is_named or (options.wants_time and not options.time and frame.index.dtype.kind == "M"):
         frame = frame.rename_axis("timestamp") if frame.index.names == [None] else frame
         frame = frame.reset_index(allow_duplicates=True)
