@@ -470,3 +470,16 @@ def test_one_column_of_baskets_under_the_name_of_a_receipt(save):
 def test_receipts_in_the_index_of_a_frame(save, index):
     frame = pd.DataFrame({"Receipt": [1, 1, 2], "Item": ["tea", "jam", "tea"]}).set_index(index)
     assert read(frame) == read(save(frame.to_csv())) == [{"tea", "jam"}, {"tea"}]
+
+
+@pytest.mark.parametrize("damage", [b"", b"\0" * 100])
+def test_a_damaged_part_is_not_passed_over(tmp_path, damage):
+    pq.write_table(pa.table({"Receipt": [1], "Item": ["tea"]}), tmp_path / "part-0.parquet")
+    (tmp_path / "part-1.parquet").write_bytes(damage)
+    assert "part-1.parquet" in refusal(tmp_path)
+
+
+def test_a_subfolder_keeps_its_leading_zeros(tmp_path):
+    frame = pd.DataFrame({"Receipt": [1, 2], "Item": [5, 7], "shop": ["01", "12"]})
+    frame.to_parquet(tmp_path / "sales", partition_cols=["shop", "Item"])
+    assert read(tmp_path / "sales", where="shop=01") == read(frame, where="shop=01") == [{5}]

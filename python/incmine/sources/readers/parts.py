@@ -20,7 +20,7 @@ def files_of(folder: Path) -> list[Path]:
 
     def is_part(path: Path) -> bool:
         is_hidden = any(part[0] in "._" for part in path.relative_to(folder).parts)
-        return not is_hidden and path.is_file() and _is_parquet(path)
+        return not is_hidden and path.is_file() and (path.suffix == ".parquet" or _is_parquet(path))
 
     def in_order(path: Path) -> list[Any]:
         return [int(word) if word.isdecimal() else word for word in re.split(r"(\d+)", str(path))]

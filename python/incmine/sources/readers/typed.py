@@ -1,6 +1,7 @@
 """Tables whose columns have types: Parquet and Arrow files and folders, and tables in memory."""
 
 import io
+import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -86,6 +87,15 @@ def parts_table(source: Input) -> InputTable:
     with source.explaining(pa.ArrowException):
         paths = list(map(str, source.files))
         dataset = ds.dataset(paths, partitioning="hive", partition_base_dir=str(source.path))
+        if padded := set(
+            re.findall(r"([^/\\\n]+)=0\d+[/\\]", "\n".join(paths))
+        ):  # `shop=01` is a text
+            keys = [
+                key.with_type(pa.string()) if key.name in padded else key
+                for key in dataset.partitioning.schema
+            ]
+            hive = ds.partitioning(pa.schema(keys), flavor="hive")
+            dataset = ds.dataset(paths, partitioning=hive, partition_base_dir=str(source.path))
         schemas = (part.physical_schema for part in dataset.get_fragments())
         schema = pa.unify_schemas([dataset.schema, *schemas], promote_options="permissive")
 
