@@ -483,3 +483,10 @@ def test_a_subfolder_keeps_its_leading_zeros(tmp_path):
     frame = pd.DataFrame({"Receipt": [1, 2], "Item": [5, 7], "shop": ["01", "12"]})
     frame.to_parquet(tmp_path / "sales", partition_cols=["shop", "Item"])
     assert read(tmp_path / "sales", where="shop=01") == read(frame, where="shop=01") == [{5}]
+
+
+@pytest.mark.parametrize("where", ["Date=2024-03-02", "Date==2024-03-02", "Date!=2024-03-01"])
+def test_where_finds_a_day_in_a_frame_as_in_its_file(save, where):
+    days = pd.to_datetime(["2024-03-01", "2024-03-02"])
+    frame = pd.DataFrame({"Date": days, "Receipt": [1, 2], "Item": ["tea", "jam"]})
+    assert read(frame, where=where) == read(save(frame.to_csv()), where=where) == [{"jam"}]

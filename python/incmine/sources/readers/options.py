@@ -108,7 +108,7 @@ def conditions(where: Any) -> tuple[Condition, ...]:
         name, equals, value = str(text).partition("=")
         if not (equals and name.rstrip("!")) or name[-1] in "<>":
             raise ParameterError(f"{flag('where')} is COLUMN=VALUE or COLUMN!=VALUE; got {text!r}")
-        values = (value, *value.split(","))
+        values = (value, *value.removeprefix("=").split(","))  # `==`, as in pandas
         found.append(Condition(name.removesuffix("!").strip(), values, name.endswith("!")))
     return tuple(found)
 

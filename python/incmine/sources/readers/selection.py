@@ -1,6 +1,7 @@
 """`--where`: keep only the rows that have certain values."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -44,8 +45,12 @@ def _holds(column: cols.Column, wanted: set[str | None]) -> Array:
     """Whether each cell is one of these values or, if it is a list, has one."""
     rows, cells = cols.spread(column)
     codes, values = cols.coded(cells)
-    texts = cols.convert(codes, values, value_text)
+
+    def is_wanted(value: Any) -> bool:
+        is_day = isinstance(value, datetime) and str(value).endswith(" 00:00:00")
+        return value_text(value) in wanted or (is_day and str(value.date()) in wanted)
+
     holds, is_filled = np.zeros((2, len(column)), bool)
-    holds[rows[np.array([*(text in wanted for text in texts), False])[codes]]] = True
+    holds[rows[np.array([*cols.convert(codes, values, is_wanted), False])[codes]]] = True
     is_filled[rows[codes >= 0]] = True
     return holds | ~is_filled if None in wanted else holds
