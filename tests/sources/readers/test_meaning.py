@@ -490,3 +490,8 @@ def test_where_finds_a_day_in_a_frame_as_in_its_file(save, where):
     days = pd.to_datetime(["2024-03-01", "2024-03-02"])
     frame = pd.DataFrame({"Date": days, "Receipt": [1, 2], "Item": ["tea", "jam"]})
     assert read(frame, where=where) == read(save(frame.to_csv()), where=where) == [{"jam"}]
+
+
+def test_a_minus_before_a_currency_sign(save):
+    prices = save(text("price,town / -$5.50,north / $7.25,north / $-1.00,south"))
+    assert counts(read(prices, bins="price=0,"))["price=(-inf, 0)"] == 2

@@ -182,6 +182,8 @@ def _digits(text: str) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
     text = text.strip(_UNITS)
+    if text[:1] == "-":
+        text = "-" + text[1:].lstrip(_UNITS)
     return re.sub("[ ']", "", text) if _SPACED.fullmatch(text) else text
 
 
