@@ -495,3 +495,9 @@ def test_where_finds_a_day_in_a_frame_as_in_its_file(save, where):
 def test_a_minus_before_a_currency_sign(save):
     prices = save(text("price,town / -$5.50,north / $7.25,north / $-1.00,south"))
     assert counts(read(prices, bins="price=0,"))["price=(-inf, 0)"] == 2
+
+
+def test_a_receipt_number_in_merged_cells(tmp_path):
+    frame = pd.DataFrame({"Receipt": [1, 1, 2], "Item": ["tea", "jam", "tea"], "Qty": 1})
+    frame.set_index(["Receipt", "Item"]).to_excel(tmp_path / "till.xlsx")
+    assert "fill the key down" in refusal(tmp_path / "till.xlsx")

@@ -18,6 +18,7 @@ from incmine.sources.readers import columns as cols
 from incmine.sources.readers.blocks import Block
 from incmine.sources.readers.columns import to_arrow, to_numpy
 from incmine.sources.readers.events import Events
+from incmine.sources.readers.guessing.names import Role, role
 from incmine.sources.readers.items import finished, until_fault
 from incmine.sources.readers.options import Options, flag
 from incmine.sources.readers.returns import without_returns
@@ -65,6 +66,8 @@ class Grouper:
             name = self.table.names[index]
             is_missing = to_numpy(pc.is_in(key, _MISSING)) | ~cols.is_filled(key)
             advice = f"To leave such rows out, give {flag('where', f'{name}!=')}"
+            if role(name) is not Role.OWNER:
+                advice += ". If they belong to the row above, as merged cells do, fill the key down"
             cols.require(~is_missing, f"the key in column {name} is missing. {advice}")
         return keys
 
