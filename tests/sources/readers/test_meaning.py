@@ -2,6 +2,7 @@
 
 import io
 import json
+import subprocess
 import sys
 import uuid
 from collections import Counter
@@ -501,3 +502,22 @@ def test_a_receipt_number_in_merged_cells(tmp_path):
     frame = pd.DataFrame({"Receipt": [1, 1, 2], "Item": ["tea", "jam", "tea"], "Qty": 1})
     frame.set_index(["Receipt", "Item"]).to_excel(tmp_path / "till.xlsx")
     assert "fill the key down" in refusal(tmp_path / "till.xlsx")
+
+
+OUTLIVING = """
+import sys, threading
+
+import incmine
+
+def count():
+    print(sum(map(len, incmine.read_transactions(sys.argv[1]))))
+
+count()
+threading.Thread(target=lambda: (threading.main_thread().join(), count())).start()
+"""
+
+
+def test_a_thread_can_group_receipts_after_the_main_thread_has_ended(save):
+    till = save(text("Receipt,Item / 1,tea / 2,tea / 1,jam"))
+    done = subprocess.run([sys.executable, "-c", OUTLIVING, till], capture_output=True, text=True)
+    assert done.stdout.split() == ["2", "2"], done.stderr

@@ -2,9 +2,10 @@
 
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from dataclasses import replace
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 import duckdb
@@ -73,20 +74,30 @@ def _fetch(database: Any, query: str) -> Iterator[pa.RecordBatch]:
         yield from filter(len, database.sql(query).to_arrow_reader(_BLOCK_ROWS))
 
     stream = blocks()
-    with ThreadPoolExecutor(1) as pool:
-        while True:
-            future = pool.submit(next, stream, None)
-            try:
-                while not wait([future], 0.1).done:
-                    poll_cancel()
-            except BaseException:
-                while not future.done():
-                    database.interrupt()
-                    wait([future], 0.1)
-                raise
-            if (block := future.result()) is None:
-                return
-            yield block
+
+    def fetch(future: Future[pa.RecordBatch | None]) -> None:
+        try:
+            future.set_result(next(stream, None))
+        except BaseException as error:
+            future.set_exception(error)
+
+    while True:
+        future: Future[pa.RecordBatch | None] = Future()
+        try:
+            Thread(target=fetch, args=[future]).start()  # a pool closes with the main thread
+        except RuntimeError:  # and some versions of Python then start no thread
+            fetch(future)
+        try:
+            while not wait([future], 0.1).done:
+                poll_cancel()
+        except BaseException:
+            while not future.done():
+                database.interrupt()
+                wait([future], 0.1)
+            raise
+        if (block := future.result()) is None:
+            return
+        yield block
 
 
 def _flat(events: Events, position: int) -> pa.Table:
