@@ -521,3 +521,10 @@ def test_a_thread_can_group_receipts_after_the_main_thread_has_ended(save):
     till = save(text("Receipt,Item / 1,tea / 2,tea / 1,jam"))
     done = subprocess.run([sys.executable, "-c", OUTLIVING, till], capture_output=True, text=True)
     assert done.stdout.split() == ["2", "2"], done.stderr
+
+
+def test_most_cells_decide_whether_a_column_has_lists(save):
+    lists = """id,item / 1,"['tea', 'jam']" / 2,NA / 3,"['bun', 'tea']\""""
+    assert read(save(text(lists))) == [{"tea", "jam"}, set(), {"bun", "tea"}]
+    names = 'Receipt,Item / 1,"rolls, buns" / 2,[none] / 3,"tea, green"'
+    assert "--item-separator" in refusal(save(text(names)))

@@ -221,7 +221,8 @@ class _Planner:
         keys = self.key or self._with(Role.RECEIPT) or self._with(Role.OWNER)
         if not separator and not self._repeats(keys) and not self.options.group_by_time:
             separator = self._list_mark(index)
-            if separator and not is_whole and not all(map(is_list_text, self._cells(index))):
+            are_lists = 2 * sum(map(is_list_text, self._cells(index))) >= len(self._cells(index))
+            if separator and not is_whole and not are_lists:
                 raise self._error(
                     f"{table.names[index]} may hold several items in a cell. If so, give "
                     f"{flag('item_separator', separator)}; if not, {flag('format', 'long')}"
