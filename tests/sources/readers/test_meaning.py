@@ -528,3 +528,10 @@ def test_most_cells_decide_whether_a_column_has_lists(save):
     assert read(save(text(lists))) == [{"tea", "jam"}, set(), {"bun", "tea"}]
     names = 'Receipt,Item / 1,"rolls, buns" / 2,[none] / 3,"tea, green"'
     assert "--item-separator" in refusal(save(text(names)))
+
+
+def test_the_description_of_an_arff_table_follows_the_flag(save):
+    table = "@relation r / @attribute sky {sun,rain} / @attribute walk {yes,no} / @data / sun,yes"
+    reader = incmine.read_transactions(save(text(table)), format="onehot")
+    assert sets(reader) == [{"sky=sun", "walk"}]
+    assert "a one-hot table" in reader.description

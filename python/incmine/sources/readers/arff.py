@@ -71,7 +71,7 @@ def read_arff(text: Text, options: Options, say: Callable[[str], None]) -> Itera
     ]
     n_flags = sum(rule.use in ("flag", "mark") for rule in rows.rules)
     n_used = len(names) - len(unused) - len(times)
-    kind = "one-hot" if 2 * n_flags > n_used else "categorical"
+    kind = "one-hot" if 2 * n_flags > n_used or options.format == "onehot" else "categorical"
     without = f", without {listed(unused, ' + ')}" * bool(unused)
     say(f"ARFF, a {kind} table of {n_used:,} attributes{without}")
     clock = TimeReader(times, names, options, None if text.is_pipe else dense_blocks)
