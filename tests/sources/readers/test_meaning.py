@@ -535,3 +535,9 @@ def test_the_description_of_an_arff_table_follows_the_flag(save):
     reader = incmine.read_transactions(save(text(table)), format="onehot")
     assert sets(reader) == [{"sky=sun", "walk"}]
     assert "a one-hot table" in reader.description
+
+
+def test_the_advice_to_repeat_exclude_drops_no_item(save):
+    reader = incmine.read_transactions(save(text("tea,jam / tea")), exclude="Tea,jam")
+    assert sets(reader) == [{"tea", "jam"}, {"tea"}]
+    assert "give --exclude 'Tea' --exclude 'jam'" in reader.description

@@ -24,8 +24,8 @@ class Exclusions:
 
     def notes(self) -> Iterator[str]:
         for item in sorted(self._unseen, key=str):
-            words = [word for word in str(item).split(",") if text_item(word) in self._known]
-            if words and "," in str(item):
+            words = list(filter(str.strip, str(item).split(",")))
+            if "," in str(item) and not self._known.isdisjoint(map(text_item, words)):
                 each = " ".join(f"--exclude {word.strip()!r}" for word in words)
                 yield f"{flag('exclude')}: {item!r} never occurred; for several items, give {each}"
             else:
