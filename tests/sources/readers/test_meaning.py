@@ -402,8 +402,16 @@ def test_where(save):
         ):
             assert read(source, where=where) == [{"jam"}, {"bun"}]
         assert read(source, where=["Country=UK", "Item=tea"]) == [{"tea"}]
-    assert read(save(text("land,tea,jam / UK,1,0 / FR,0,1")), where="land=FR") == [{"jam"}]
     assert "no column 'shop'" in refusal(path, where="shop=1")
+
+
+def test_where_does_not_change_the_layout(save):
+    path = save(text("region,smoker,cyclist / x,yes,no / y,no,no / x,no,yes / y,yes,yes"))
+    assert refusal(path, where="region=x") == refusal(path)
+    assert (
+        read(path, where="region=x", format="categorical") == read(path, format="categorical")[::2]
+    )
+    assert read(path, where="region=x", ignore="region") == [{"smoker"}, {"cyclist"}]
 
 
 def test_a_workbook(tmp_path):

@@ -158,7 +158,7 @@ class _Planner:
         table, wanted = self.table, self.options.format or ("categorical" if self.bins else None)
         wanted = None if wanted == "jsonl" else wanted
         attributes = [i for i in self.free if self.roles[i] in (None, Role.SLOT)]
-        rest = self.items or [i for i in attributes if i not in self.where or self._is_flags(i)]
+        rest = self.items or attributes
         if wanted == "categorical":
             return self._checked(Plan(wanted, self.items or self._attributes()))
         if wanted == "onehot":
