@@ -16,6 +16,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import xlsxwriter
 
 import incmine
 from reading import read, sets
@@ -549,3 +550,29 @@ def test_the_advice_to_repeat_exclude_drops_no_item(save):
     reader = incmine.read_transactions(save(text("tea,jam / tea")), exclude="Tea,jam")
     assert sets(reader) == [{"tea", "jam"}, {"tea"}]
     assert "give --exclude 'Tea' --exclude 'jam'" in reader.description
+
+
+@pytest.mark.parametrize(
+    ("formula", "message"),
+    [("=B2", "formula in cell B4 has no saved value"), ("#REF!", "cell B4 holds the error #REF!")],
+)
+def test_a_cell_of_a_workbook_with_no_value_is_named(tmp_path, formula, message):
+    book = openpyxl.Workbook()
+    for row in (["Receipt", "Item"], [1, "tea"], [], [2, formula]):
+        book.active.append(row)
+    book.active["C2"].number_format = "0.00"  # empty, and yet stored
+    book.save(tmp_path / "till.xlsx")
+    assert message in refusal(tmp_path / "till.xlsx")
+
+
+def test_formulas_with_saved_values(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "till.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["Receipt", "Item"])
+        sheet.write_column(1, 0, [1, 1, 1])
+        sheet.write_formula("B2", '="tea"', None, "tea")
+        sheet.write_formula("B3", "=NA()", None, "#N/A")
+        sheet.write_blank("B4", None, book.add_format({"bold": True}))
+    reader = incmine.read_transactions(tmp_path / "till.xlsx")
+    assert sets(reader) == [{"tea"}]
+    assert "#N/A, as in cell B3, is read as empty" in reader.description

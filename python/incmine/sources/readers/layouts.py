@@ -60,6 +60,8 @@ def _read(source: Any, options: Options, say: Say) -> Iterator[Batch]:
             from incmine.sources.readers.spreadsheets import Sheet
 
             sheet = Sheet(stream.content.read(), source.name, options.sheet)
+            if cell := sheet.first_missing:
+                options.findings.note(f"{source.name}: #N/A, as in cell {cell}, is read as empty")
             as_csv = replace(options, separator=",", encoding="utf-8-sig", sheet=None)
             yield from _read(
                 sheet, as_csv, lambda how: say(how.replace("comma-separated", "Excel"))

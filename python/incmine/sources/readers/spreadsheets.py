@@ -3,12 +3,14 @@
 import csv
 import io
 import warnings
+from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from datetime import datetime, time
 from typing import Any
 from zipfile import BadZipFile
 
 import openpyxl
+from openpyxl.cell.read_only import EMPTY_CELL
 
 from incmine.base.errors import IncMineError, InputError
 from incmine.base.limits import poll_cancel
@@ -24,11 +26,12 @@ class Sheet(Input):
 
     def __init__(self, workbook: bytes, name: str, wanted: str | int | None) -> None:
         self.name, self.path, self.files, self._tap = name, None, [], None
+        self.first_missing: str | None = None  # the first cell with #N/A
         try:
             with warnings.catch_warnings(action="ignore"):  # about styles, which do not matter
-                book = openpyxl.load_workbook(io.BytesIO(workbook), read_only=True, data_only=True)
-                with closing(book):
-                    self._text = _as_csv(self._chosen(book.worksheets, wanted))
+                with _opened(workbook, False) as formulas, _opened(workbook, True) as values:
+                    sheet = self._chosen(formulas.worksheets, wanted)
+                    self._text = _as_csv(self._rows(values[sheet.title], sheet))
         except IncMineError:
             raise
         except _FAILURES:
@@ -59,11 +62,45 @@ class Sheet(Input):
             fault = f"there is no sheet {wanted!r} for {flag('sheet')}"
         raise InputError(f"{self.name}: {fault}. Its sheets: {', '.join(titles)}")
 
+    def _rows(self, values: Any, formulas: Any) -> Iterator[list[Any]]:
+        """The saved values. The formulas are read only as far as a cell has no value."""
+        values.reset_dimensions()
+        written = enumerate(formulas.rows)
+        for number, cells in enumerate(values.rows):
+            # A formula whose result is an empty text has the type of a text.
+            blanks = [
+                c for c in cells if c.value is None and c.data_type == "n" and c is not EMPTY_CELL
+            ]
+            twins = next(row for n, row in written if n == number) if blanks else ()
+            for cell in blanks:
+                if twins[cell.column - 1].data_type == "f":
+                    raise InputError(
+                        f"{self.name}: the formula in cell {cell.coordinate} has no saved value. "
+                        "Open the workbook in a spreadsheet program and save it"
+                    )
+            yield list(map(self._value, cells))
 
-def _as_csv(sheet: Any) -> bytes:
+    def _value(self, cell: Any) -> Any:
+        if cell.data_type != "e":
+            return cell.value
+        if cell.value != "#N/A":
+            raise InputError(
+                f"{self.name}: cell {cell.coordinate} holds the error {cell.value}. Mend or clear it"
+            )
+        self.first_missing = self.first_missing or cell.coordinate
+        return None
+
+
+def _opened(workbook: bytes, as_values: bool) -> closing[Any]:
+    return closing(
+        openpyxl.load_workbook(io.BytesIO(workbook), read_only=True, data_only=as_values)
+    )
+
+
+def _as_csv(sheet: Iterator[list[Any]]) -> bytes:
     """Without the empty columns on either side, and with rows of one width."""
     rows, margin, width = [], 2**14, 0
-    for cells in sheet.values:
+    for cells in sheet:
         poll_cancel()
         filled = [at for at, cell in enumerate(cells) if cell is not None]
         if filled:
