@@ -576,3 +576,21 @@ def test_formulas_with_saved_values(tmp_path):
     reader = incmine.read_transactions(tmp_path / "till.xlsx")
     assert sets(reader) == [{"tea"}]
     assert "#N/A, as in cell B3, is read as empty" in reader.description
+
+
+@pytest.mark.parametrize("bins", ["sex=3", "sex=1,2"])
+@pytest.mark.parametrize(
+    "head", ["sex,town", "@relation r / @attribute sex {f,m} / @attribute town {a,b} / @data"]
+)
+def test_bins_for_a_column_of_texts_are_refused(save, head, bins):
+    path = save(text(f"{head} / f,a / m,b"))
+    assert "but sex has texts such as 'f'" in refusal(path, bins=bins)
+    assert read(path, bins="sex=0") == [{"sex=f", "town=a"}, {"sex=m", "town=b"}]
+
+
+@pytest.mark.parametrize(
+    "rows", ["1 2 / 2 3", '["tea"] / ["jam"]', "Receipt,Item / 1,tea", "tea,jam / 1,0 / 0,1"]
+)
+def test_a_number_of_bins_is_refused_where_nothing_can_be_cut(save, rows):
+    assert read(save(text(rows)))
+    assert "--bins" in refusal(save(text(rows)), bins=4)

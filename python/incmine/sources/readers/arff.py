@@ -25,7 +25,7 @@ from incmine.sources.readers.arff_syntax import (
 )
 from incmine.sources.readers.attributes import MANY_FLAGS, ColumnRule, attribute_rules, column_rule
 from incmine.sources.readers.blocks import InputTable, TextBlock, name_cells, text_blocks
-from incmine.sources.readers.categories import fixed, sampled, tell
+from incmine.sources.readers.categories import check_bins, fixed, sampled, tell
 from incmine.sources.readers.guessing.names import is_identifier
 from incmine.sources.readers.guessing.plans import listed, plan_for, resolve
 from incmine.sources.readers.items import RowError, until_fault
@@ -130,6 +130,7 @@ class _Rows:
             len(declared) <= MANY_FLAGS
             or attribute_rules(declared, counts) == attribute_rules(declared, counts, True)
         )
+        is_declared = is_declared and not options.bins
         is_known = all(a.name in options.findings.columns for a in attributes)
         if not (is_declared or is_known or options.findings.has_first_rules):
             blocks = sampled(blocks, len(attributes), table.is_pipe, options, take)
@@ -140,6 +141,7 @@ class _Rows:
         wanted -= {*resolve(table, "ignore", options.ignore), *times}
         for at, rule in enumerate(self._proposed(counts, options)):
             if at in bins:
+                check_bins(table, at, counts[at], bins[at])
                 rule = column_rule(rule.name, counts[at], bins[at])
             elif options.item and rule.use == "none":
                 rule = rule._replace(use="text")

@@ -101,6 +101,14 @@ def column_rule(
     return ColumnRule(name, "bins" if edges else "number", edges, has_comma)
 
 
+def is_words(counts: Counts) -> bool:
+    """Whether a column has values, and no number among them."""
+    values = list(filter(value_text, counts))
+    return bool(values) and all(
+        _number(v, comma) is None for v in values for comma in (False, True)
+    )
+
+
 def attribute_rules(
     attributes: Sequence[tuple[str, Sequence[str] | None]],
     counts: Sequence[Counts],

@@ -12,9 +12,9 @@ import pyarrow as pa
 from incmine.arrays.jit import Array
 from incmine.base.errors import InputError
 from incmine.data.batch import Batch, Item
-from incmine.data.fields import MISSING
+from incmine.data.fields import MISSING, value_text
 from incmine.sources.readers import columns as cols
-from incmine.sources.readers.attributes import MANY_ROWS, ColumnRule, Counts, column_rule
+from incmine.sources.readers.attributes import MANY_ROWS, ColumnRule, Counts, column_rule, is_words
 from incmine.sources.readers.blocks import Block, ColumnItems, InputTable, joined
 from incmine.sources.readers.guessing.names import is_code
 from incmine.sources.readers.guessing.plans import Plan, listed
@@ -72,6 +72,15 @@ def fixed(rule: ColumnRule, asked: Any, options: Options) -> ColumnRule:
             "it was then, or start a new checkpoint"
         )
     return ColumnRule(*(known[field] for field in ColumnRule._fields))
+
+
+def check_bins(table: InputTable, index: int, counts: Counts, asked: Any) -> None:
+    if asked and is_words(counts):
+        raise InputError(
+            f"{table.name}: {flag('bins')} cuts numbers, but {table.names[index]} has texts such as "
+            f"{next(filter(value_text, counts))!r:.60}. If its numbers come later, give a larger "
+            f"{flag('sample_rows')}"
+        )
 
 
 def tell(rules: Iterable[ColumnRule], name: str, options: Options) -> None:
@@ -138,6 +147,8 @@ class Categories:
 
     def _is_in_doubt(self, index: int, counts: Counts) -> bool:
         """Whether more rows of a pipe may show a measurement or an identifier."""
+        if self.plan.bins.get(index) and is_words(counts):
+            return True
         if isinstance(self.plan.bins.get(index), tuple) or self.plan.bins.get(index) == 0:
             return False
         if sum(counts.values()) >= MANY_ROWS and len(counts) <= 5:
@@ -156,6 +167,7 @@ class Categories:
             if options.findings.has_first_rules:
                 new[index] = fixed(ColumnRule(name, "label"), asked, options)
             elif counts.get(index) or name in options.findings.columns:
+                check_bins(self.table, index, counts.get(index, {}), asked)
                 rule = column_rule(name, counts.get(index, {}), asked, options.n_bins)
                 if rule.use == "none" and options.item:  # the user has asked for it
                     rule = rule._replace(use="text")

@@ -53,6 +53,7 @@ class Options:
     where: tuple[Condition, ...]
     bins: dict[str | int, Bins]
     n_bins: int
+    wants_bins: bool
     sample_rows: int | None
     sheet: str | int | None
     findings: Findings
@@ -76,7 +77,7 @@ class Options:
         if self.wants_time:
             raise InputError(f"{name}: {layout} have no times; those come from a column of a table")
         for option in ("key", "item", "quantity", "ignore", "where", "bins"):
-            if getattr(self, option):
+            if getattr(self, option) or (option == "bins" and self.wants_bins):
                 raise InputError(f"{name}: {layout} have no column for {flag(option)}")
 
 

@@ -125,6 +125,7 @@ def read_transactions(
     if not paths:
         raise ParameterError("read_transactions needs a path, '-' or a table")
     binned = checks.bins_by_column(bins)
+    wants_bins = bool(binned)
     n_bins = binned.pop(None, N_BINS)
     options = Options(
         format=checks.one_of("format", format, FORMATS),
@@ -150,6 +151,7 @@ def read_transactions(
         where=checks.conditions(where),
         bins=binned,
         n_bins=n_bins if isinstance(n_bins, int) else N_BINS,
+        wants_bins=wants_bins,
         sample_rows=None if sample_rows is None else whole(flag("sample_rows"), sample_rows),
         sheet=sheet,
         findings=Findings(decisions),

@@ -135,7 +135,9 @@ class _Planner:
             self.free = [index for index in self.free if index not in self.time]
         plan = replace(self._layout(), key=self.key, time=self.time)
         plan = replace(plan, where=self.where, bins=self.bins, n_planned=len(self.table.names))
-        if set(self.bins) - set(plan.items if plan.layout == "categorical" else ()):
+        if options.wants_bins and (
+            plan.layout != "categorical" or set(self.bins) - set(plan.items)
+        ):
             raise self._error(f"{flag('bins')} is for the items of {flag('format', 'categorical')}")
         receipts = [index for index in self._with(Role.RECEIPT) if index not in plan.items]
         has_receipts = plan.layout != "categorical" and self._repeats(receipts)
