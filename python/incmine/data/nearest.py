@@ -1,6 +1,6 @@
 """What to say of an item that a user names and the data lacks."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
@@ -41,15 +41,17 @@ class Lookout:
 
     def __init__(self, items: "Iterable[Item]") -> None:
         self.unseen = set(items)
-        self._others: set[Item] = set()
+        self.others: set[Item] = set()
 
     def see(self, batch: "Batch") -> "Batch":
         if self.unseen:
-            items = batch.distinct()[1]
-            self.unseen.difference_update(items)
-            if len(self._others) < _MOST_OTHERS:
-                self._others.update(items)
+            self.see_items(batch.distinct()[1])
         return batch
 
+    def see_items(self, items: "Collection[Item]") -> None:
+        self.unseen.difference_update(items)
+        if self.unseen and len(self.others) < _MOST_OTHERS:
+            self.others.update(items)
+
     def absences(self) -> list[str]:
-        return sorted(absence(item, self._others) for item in self.unseen)
+        return sorted(absence(item, self.others) for item in self.unseen)

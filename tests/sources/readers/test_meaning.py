@@ -594,3 +594,26 @@ def test_bins_for_a_column_of_texts_are_refused(save, head, bins):
 def test_a_number_of_bins_is_refused_where_nothing_can_be_cut(save, rows):
     assert read(save(text(rows)))
     assert "--bins" in refusal(save(text(rows)), bins=4)
+
+
+@pytest.mark.parametrize(
+    ("where", "absent"),
+    [
+        ("Land=uk", ["'uk' never occurred in Land; did you mean 'UK'?"]),
+        ("Land!=UK,Frnace", ["'Frnace' never occurred in Land; did you mean 'France'?"]),
+        ({"Receipt": [1, 7]}, ["'7' never occurred in Receipt"]),
+        ("Land=Korea, South", []),
+        ("Land==UK,France", []),
+        ("Land!=", []),
+    ],
+)
+def test_a_value_of_where_that_no_row_has_is_named(save, where, absent):
+    path = save(
+        text('Receipt,Item,Land / 1,tea,UK / 2,jam,France / 3,bun,"Korea, South" / 1,oat,UK')
+    )
+    for source in (path, pd.read_csv(path)):
+        reader = incmine.read_transactions(source, where=where)
+        sets(reader)
+        assert [
+            note.partition("(where=): ")[2] for note in reader.notes if "never" in note
+        ] == absent

@@ -80,7 +80,7 @@ def read_arff(text: Text, options: Options, say: Callable[[str], None]) -> Itera
         batch = name_cells(*rows.cells(block), rows.item)
         return replace(batch, times=clock.read(rows.dense(block))) if times else batch
 
-    chosen = selected(stream, where, options, is_counted=True, cells_of=rows.dense)
+    chosen = selected(stream, table, where, options, is_counted=True, cells_of=rows.dense)
     yield from until_fault(chosen, read)
 
 

@@ -1,32 +1,30 @@
 """Notice an item that `--exclude` names and the input never has."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
-from incmine.data.batch import Batch, Item
-from incmine.data.nearest import absence
+from incmine.data.batch import Item
+from incmine.data.nearest import Lookout, absence
 from incmine.sources.readers.items import text_item
 from incmine.sources.readers.options import flag
 
-_MAX_KNOWN = 20_000  # items among which the nearest is looked for
 
+class Exclusions(Lookout):
+    """A text is also found as the item that it spells."""
 
-class Exclusions:
     def __init__(self, excluded: frozenset[Item]) -> None:
-        self._unseen = {x: {x, text_item(x) if isinstance(x, str) else x} for x in excluded}
-        self._known: set[Item] = set()
+        self._spelled = {x: text_item(x) if isinstance(x, str) else x for x in excluded}
+        super().__init__(excluded)
 
-    def see(self, batch: Batch) -> None:
-        if self._unseen:
-            items = set(batch.distinct()[1])
-            self._unseen = {x: forms for x, forms in self._unseen.items() if not forms & items}
-            if len(self._known) < _MAX_KNOWN:
-                self._known |= items
+    def see_items(self, items: Collection[Item]) -> None:
+        present = set(items)
+        self.unseen = {x for x in self.unseen if self._spelled[x] not in present}
+        super().see_items(items)
 
     def notes(self) -> Iterator[str]:
-        for item in sorted(self._unseen, key=str):
+        for item in sorted(self.unseen, key=str):
             words = list(filter(str.strip, str(item).split(",")))
-            if "," in str(item) and not self._known.isdisjoint(map(text_item, words)):
+            if "," in str(item) and not self.others.isdisjoint(map(text_item, words)):
                 each = " ".join(f"--exclude {word.strip()!r}" for word in words)
                 yield f"{flag('exclude')}: {item!r} never occurred; for several items, give {each}"
             else:
-                yield f"{flag('exclude')}: {absence(item, self._known)}"
+                yield f"{flag('exclude')}: {absence(item, self.others)}"

@@ -32,7 +32,7 @@ _MAX_WAIT_LINES = 8  # of a live pipe whose layout is not yet evident
 
 
 def read(
-    source: Any, options: Options, describe: Say, see: Callable[[Batch], None]
+    source: Any, options: Options, describe: Say, see: Callable[[Batch], object]
 ) -> Iterator[Batch]:
     """The transactions of one input. `describe` is called before the first of them.
 

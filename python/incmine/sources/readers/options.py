@@ -26,6 +26,7 @@ class Condition(NamedTuple):
     column: str | int
     values: tuple[Any, ...]
     is_negated: bool = False
+    whole: str | None = None  # the text before it was split at commas, which may be one value
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,8 +110,8 @@ def conditions(where: Any) -> tuple[Condition, ...]:
         name, equals, value = str(text).partition("=")
         if not (equals and name.rstrip("!")) or name[-1] in "<>":
             raise ParameterError(f"{flag('where')} is COLUMN=VALUE or COLUMN!=VALUE; got {text!r}")
-        values = (value, *value.removeprefix("=").split(","))  # `==`, as in pandas
-        found.append(Condition(name.removesuffix("!").strip(), values, name.endswith("!")))
+        values = tuple(value.removeprefix("=").split(","))  # `==`, as in pandas
+        found.append(Condition(name.removesuffix("!").strip(), values, name.endswith("!"), value))
     return tuple(found)
 
 

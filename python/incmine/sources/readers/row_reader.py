@@ -43,7 +43,9 @@ class RowReader:
         blocks = self.table.blocks()
         if self.plan.layout == "categorical" and is_last_pass:
             blocks = self._categories.settled(blocks)
-        yield from selected(blocks, self.plan.where, self.options, is_counted=is_last_pass)
+        yield from selected(
+            blocks, self.table, self.plan.where, self.options, is_counted=is_last_pass
+        )
 
     def read(self, block: Block) -> Batch:
         plan = self.plan

@@ -8,14 +8,16 @@ import numpy as np
 
 from incmine.arrays.jit import Array
 from incmine.data.fields import value_text
+from incmine.data.nearest import Lookout, absence
 from incmine.sources.readers import columns as cols
-from incmine.sources.readers.blocks import Block, TextBlock
+from incmine.sources.readers.blocks import Block, InputTable, TextBlock
 from incmine.sources.readers.items import until_fault
-from incmine.sources.readers.options import Condition, Options
+from incmine.sources.readers.options import Condition, Options, flag
 
 
 def selected(
     blocks: Iterable[Block],
+    table: InputTable,
     columns: Sequence[int],
     options: Options,
     *,
@@ -26,31 +28,56 @@ def selected(
     wanted: dict[tuple[int, bool], list[Condition]] = {}
     for index, condition in zip(columns, options.where, strict=True):
         wanted.setdefault((index, condition.is_negated), []).append(condition)
+    tests = {key: _Alternatives(conditions) for key, conditions in wanted.items()}
 
     def select(block: Block) -> Block:
         cells, is_kept = cells_of(block) if cells_of else block, np.ones(len(block), bool)
-        for (index, is_negated), conditions in wanted.items():
-            values = {value_text(value) for condition in conditions for value in condition.values}
-            is_kept &= _holds(cells.column(index), values) != is_negated
+        for (index, is_negated), test in tests.items():
+            is_kept &= test.holds(cells.column(index)) != is_negated
         if isinstance(cells, TextBlock):  # a row that is cut short gets its own message
             is_kept |= cells.widths <= max(columns)
         if is_counted:
             options.findings.tally("rows by --where", len(block) - int(is_kept.sum()))
         return block.keep(is_kept)
 
-    return filter(len, until_fault(blocks, select)) if wanted else iter(blocks)
+    yield from filter(len, until_fault(blocks, select)) if tests else blocks
+    for (index, _), test in tests.items() if is_counted else ():
+        for absent in test.absences(f"never occurred in {table.names[index]}"):
+            options.findings.note(f"{table.name}: {flag('where')}: {absent}")
 
 
-def _holds(column: cols.Column, wanted: set[str | None]) -> Array:
-    """Whether each cell is one of these values or, if it is a list, has one."""
-    rows, cells = cols.spread(column)
-    codes, values = cols.coded(cells)
+class _Alternatives:
+    """The values that are looked for in one column."""
 
-    def is_wanted(value: Any) -> bool:
+    def __init__(self, conditions: list[Condition]) -> None:
+        self._conditions = conditions
+        self._wanted = {value_text(value) for test in conditions for value in test.values}
+        self._wanted |= {value_text(test.whole) for test in conditions if test.whole is not None}
+        self._lookout = Lookout(filter(None, self._wanted))
+
+    def holds(self, column: cols.Column) -> Array:
+        """Whether each cell is one of the values or, if it is a list, has one."""
+        rows, cells = cols.spread(column)
+        codes, values = cols.coded(cells)
+        texts = cols.convert(codes, values, self._spelled)
+        if self._lookout.unseen:
+            self._lookout.see_items(list(filter(None, texts)))
+        is_wanted = np.array([*(text in self._wanted for text in texts), False])
+        holds, is_filled = np.zeros((2, len(column)), bool)
+        holds[rows[is_wanted[codes]]] = True
+        is_filled[rows[codes >= 0]] = True
+        return holds | ~is_filled if None in self._wanted else holds
+
+    def absences(self, problem: str) -> Iterator[str]:
+        unseen = self._lookout.unseen
+        for test in self._conditions:
+            if value_text(test.whole) in {None, *unseen}:
+                for text in filter(None, map(value_text, test.values)):
+                    if text in unseen:
+                        yield absence(text, self._lookout.others, problem)
+
+    def _spelled(self, value: Any) -> str | None:
+        """Midnight is spelled as its day, unless it is wanted in full."""
+        text = value_text(value)
         is_day = isinstance(value, datetime) and str(value).endswith(" 00:00:00")
-        return value_text(value) in wanted or (is_day and str(value.date()) in wanted)
-
-    holds, is_filled = np.zeros((2, len(column)), bool)
-    holds[rows[np.array([*cols.convert(codes, values, is_wanted), False])[codes]]] = True
-    is_filled[rows[codes >= 0]] = True
-    return holds | ~is_filled if None in wanted else holds
+        return str(value.date()) if is_day and text not in self._wanted else text
