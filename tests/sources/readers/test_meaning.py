@@ -617,3 +617,13 @@ def test_a_value_of_where_that_no_row_has_is_named(save, where, absent):
         assert [
             note.partition("(where=): ")[2] for note in reader.notes if "never" in note
         ] == absent
+
+
+def test_a_description_counts_no_column_that_is_left_out(tmp_path):
+    table = pa.table({"trace": [f"t{n}" for n in range(30)], "town": ["north", "south"] * 15})
+    pq.write_table(table, tmp_path / "part-0.parquet")
+    reader = incmine.read_transactions(tmp_path, format="categorical")
+    assert sets(reader)[0] == {"town=north"}
+    how, note = reader.description.splitlines()
+    assert how.endswith(": 1 Parquet file, a categorical table")
+    assert "left out trace" in note

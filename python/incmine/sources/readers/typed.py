@@ -105,7 +105,8 @@ def parts_table(source: Input) -> InputTable:
                 yield from part.to_batches(schema, batch_readahead=1)
                 source.advance((source.size or 0) * n // len(paths))
 
-    return _arrow_table(source.name, f"{len(paths):,} Parquet files", schema, batches)
+    kind = f"{len(paths):,} Parquet file{'s' * (len(paths) != 1)}"
+    return _arrow_table(source.name, kind, schema, batches)
 
 
 @contextmanager

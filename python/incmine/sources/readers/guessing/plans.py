@@ -22,7 +22,7 @@ from incmine.sources.readers.guessing.names import Role, is_moment, is_plural, p
 from incmine.sources.readers.items import amount, is_list_text, truth
 from incmine.sources.readers.options import Bins, Columns, Options, flag
 
-_LAYOUTS = {"onehot": "one-hot table", "categorical": "categorical table"}
+_LAYOUTS = ("onehot", "categorical")
 _FEW = 30  # different texts in a column that is evidently an attribute
 _MAX_LISTED = 1000
 
@@ -96,8 +96,10 @@ def describe(table: InputTable, plan: Plan) -> str:
         words = [(table.names[index], index + 1) for index in columns]
         return listed([f"{prefix}{x}" if x != "" else f"column {n}" for x, n in words], " + ")
 
-    if plan.layout in _LAYOUTS:
-        parts = [f"a {_LAYOUTS[plan.layout]} of {len(plan.items):,} columns"]
+    if plan.layout == "categorical":  # its rows have yet to show which columns give items
+        parts = ["a categorical table"]
+    elif plan.layout == "onehot":
+        parts = [f"a one-hot table of {len(plan.items):,} column{'s' * (len(plan.items) != 1)}"]
     else:
         parts = ["one item a row" if plan.layout == "long" else "one basket a row"]
         parts += [f"items in {names(plan.items)}"] * (not plan.is_ragged)
