@@ -406,8 +406,11 @@ def test_where(save):
     assert "no column 'shop'" in refusal(path, where="shop=1")
 
 
-def test_where_does_not_change_the_layout(save):
-    path = save(text("region,smoker,cyclist / x,yes,no / y,no,no / x,no,yes / y,yes,yes"))
+@pytest.mark.parametrize("other", ["west", "y"])
+def test_where_does_not_change_the_layout(save, other):
+    path = save(
+        text(f"region,smoker,cyclist / x,yes,no / {other},no,no / x,no,yes / {other},yes,yes")
+    )
     assert refusal(path, where="region=x") == refusal(path)
     assert (
         read(path, where="region=x", format="categorical") == read(path, format="categorical")[::2]

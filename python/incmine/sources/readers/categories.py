@@ -77,9 +77,9 @@ def fixed(rule: ColumnRule, asked: Any, options: Options) -> ColumnRule:
 def check_bins(table: InputTable, index: int, counts: Counts, asked: Any) -> None:
     if asked and is_words(counts):
         raise InputError(
-            f"{table.name}: {flag('bins')} cuts numbers, but {table.names[index]} has texts such as "
-            f"{next(filter(value_text, counts))!r:.60}. If its numbers come later, give a larger "
-            f"{flag('sample_rows')}"
+            f"{table.name}: {flag('bins')} cuts numbers, but {table.names[index]} has texts such "
+            f"as {next(filter(value_text, counts))!r:.60}. If its numbers come later, give a "
+            f"larger {flag('sample_rows')}"
         )
 
 

@@ -28,10 +28,13 @@ class Sheet(Input):
         self.name, self.path, self.files, self._tap = name, None, [], None
         self.first_missing: str | None = None  # the first cell with #N/A
         try:
-            with warnings.catch_warnings(action="ignore"):  # about styles, which do not matter
-                with _opened(workbook, False) as formulas, _opened(workbook, True) as values:
-                    sheet = self._chosen(formulas.worksheets, wanted)
-                    self._text = _as_csv(self._rows(values[sheet.title], sheet))
+            with (
+                warnings.catch_warnings(action="ignore"),  # about styles, which do not matter
+                _opened(workbook, as_values=False) as formulas,
+                _opened(workbook, as_values=True) as values,
+            ):
+                sheet = self._chosen(formulas.worksheets, wanted)
+                self._text = _as_csv(self._rows(values[sheet.title], sheet))
         except IncMineError:
             raise
         except _FAILURES:
@@ -85,13 +88,13 @@ class Sheet(Input):
             return cell.value
         if cell.value != "#N/A":
             raise InputError(
-                f"{self.name}: cell {cell.coordinate} holds the error {cell.value}. Mend or clear it"
+                f"{self.name}: cell {cell.coordinate} holds the error {cell.value}; mend it"
             )
         self.first_missing = self.first_missing or cell.coordinate
         return None
 
 
-def _opened(workbook: bytes, as_values: bool) -> closing[Any]:
+def _opened(workbook: bytes, *, as_values: bool) -> closing[Any]:
     return closing(
         openpyxl.load_workbook(io.BytesIO(workbook), read_only=True, data_only=as_values)
     )

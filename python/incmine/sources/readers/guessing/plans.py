@@ -342,6 +342,8 @@ class _Planner:
             return False
         if any(truth(cell) is None for cell in set(cells)):
             return False
+        if {"x", "y"} <= {str(cell).lower() for cell in set(cells)}:  # two labels, not one mark
+            return False
         is_binary = all(amount(cell) in (None, 0, 1) for cell in set(cells))
         return is_binary or 2 * sum(map(bool, map(truth, cells))) <= len(cells)
 
