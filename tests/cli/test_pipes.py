@@ -99,6 +99,37 @@ def test_the_open_receipt_and_the_slides_outlive_a_signal(ending):
         assert sorted({row["stop"] for row in csv.DictReader(file)}) == ["2", "4"]
 
 
+def measurements(numbers, kind):
+    if kind == "csv":
+        return "level,ms\n" + "".join(f"warn,{n * 37 % 101}.5\n" for n in numbers)
+    return "".join(f'{{"level": "warn", "ms": {n * 37 % 101}.5}}\n' for n in numbers)
+
+
+@pytest.mark.parametrize("kind", ["csv", "jsonl"])
+def test_rows_that_wait_for_their_bins_outlive_sigkill(kind):
+    flags = "--format categorical"
+    with listening(flags, measurements(range(50), kind) + measurements([7], kind)[-9:-3]):
+        wait_for(50)
+    command(f"mine - --checkpoint state {flags}", measurements(range(50, 80), kind))
+    for numbers in range(50), range(50, 80):
+        command(f"mine - --checkpoint calm {flags}", measurements(numbers, kind))
+    assert shown() == counts(command("show calm --to jsonl").stdout)
+    assert shown()["level=warn"] == 80 and len(shown()) > 1
+
+
+def test_rows_that_wait_for_their_bins_keep_their_stamps_and_count_once():
+    flags = "--stamp --wall-clock --segment-duration 1s -w 1000 --every-slide --to jsonl"
+    with listening(f"{flags} --format categorical", measurements(range(30), "jsonl")) as child:
+        wait_for(30)
+        child.stdin.write(measurements(range(30, 50), "jsonl").encode())
+        wait_for(50)
+        time.sleep(2.1)
+        output, _ = child.communicate(measurements(range(50, 120), "jsonl").encode())
+    assert 50 in {json.loads(line)["stop"] for line in output.splitlines()}
+    whole = command("mine - --format categorical --to jsonl", measurements(range(120), "jsonl"))
+    assert shown() == counts(whole.stdout) and shown()["level=warn"] == 120
+
+
 def test_sigterm_keeps_the_rows_that_wait_their_turn():
     with listening("-l 1 -w 50 --every-slide", "1 2\n" * 4000) as child:
         child.stdout.readline()

@@ -166,6 +166,44 @@ def test_a_parquet_file_that_is_written_again_with_more_rows():
     assert found == {"tea": 3, "jam": 3, "jam tea": 3}
 
 
+def write_part(name, seed):
+    Path("sales", name).parent.mkdir(parents=True, exist_ok=True)
+    baskets = [["all", f"p{seed}", f"x{seed}-{n % 10}"] for n in range(40)]
+    pq.write_table(pa.table({"items": baskets}), Path("sales", name))
+
+
+@pytest.mark.parametrize("is_named", [False, True], ids=["folder", "named"])
+@pytest.mark.parametrize("n_kept", [2, 9])
+def test_each_parquet_part_counts_once_whatever_its_name(is_named, n_kept):
+    names = [f"part-0-{letter}.parquet" for letter in "mczah"]
+    for n, name in enumerate(names, 1):
+        write_part(name, n)
+        if n > n_kept:
+            Path("sales", names[n - n_kept - 1]).unlink()
+        files = " ".join(map(str, sorted(Path("sales").iterdir()))) if is_named else "sales"
+        for _ in range(2):
+            found, said = counted(files)
+            assert found["all"] == 40 * n
+            assert [found[f"p{seed}"] for seed in range(1, n + 1)] == [40] * n
+        assert "skipped" in said
+    assert counted(f"sales/{names[-1]}")[0] == found
+
+
+def test_a_part_with_the_rows_of_another_counts_too():
+    for n, name in enumerate(["part-5.parquet", "part-3.parquet", "part-4.parquet"], 1):
+        write_part(name, 1)
+        assert counted("sales")[0]["all"] == 40 * n
+
+
+def test_a_folder_with_an_edited_part_is_refused():
+    write_part("part-1.parquet", 1)
+    write_part("part-2.parquet", 2)
+    counted("sales")
+    write_part("part-2.parquet", 3)
+    run = mine("sales --min-count 1 --checkpoint state")
+    assert run.exit_code == 1 and "count twice" in run.stderr
+
+
 def test_two_tills_that_grow_side_by_side():
     for rows in "Receipt,Item\n1,tea\n2,tea\n", "3,tea\n", "3,jam\n4,tea\n", "4,jam\n":
         append("a.csv", rows)

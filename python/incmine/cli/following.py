@@ -10,6 +10,7 @@ from incmine.base.errors import InputError
 from incmine.cli.console import say
 from incmine.data.batch import Batch
 from incmine.miners.checkpoint import Checkpoint, Part
+from incmine.miners.folders import part_keys, parts_to_read
 from incmine.miners.known import (
     Hashes,
     KnownInput,
@@ -45,11 +46,17 @@ class FileFeed:
         self._checkpoint, self._read, self._learn, self._options = checkpoint, read, learn, options
         self._as_new = as_new
         self._side_by_side: set[KnownInput] = set()  # inputs that grow at the same time
+        self._parts_of: dict[PinnedFile, list[list[str]]] = {}  # what is read of each folder
         self.has_news = self.has_open_line = False
 
     def arranged(self, files: list[PinnedFile]) -> list[PinnedFile]:
         """The files in the order to read them: one that finishes the stream's tail comes first."""
         checkpoint = self._checkpoint
+        for folder in (file for file in files if file.files):
+            keys = part_keys(folder)
+            paths = parts_to_read(keys, [] if self._as_new else checkpoint.inputs)
+            self._parts_of[folder] = [[str(path.absolute()), keys[path]] for path in paths]
+            folder.files = paths or folder.files
         if self._as_new:
             names = {Path(file.name).name for file in files}
             checkpoint.named = [old for old in checkpoint.named if names.isdisjoint(old.names)]
@@ -72,7 +79,9 @@ class FileFeed:
         inputs = [] if self._as_new else checkpoint.inputs
         same = [known for known in scan(file, inputs) if known.is_all_of(file)]
         self.has_open_line |= file.has_open_line
-        if any(known.options == self._options for known in same):
+        content = file.digests[file.n_bytes]
+        same += [k for k in inputs if k.is_finished and any(content == key for _, key in k.parts)]
+        if self._parts_of.get(file) == [] or any(k.options == self._options for k in same):
             say(f"{file.name}: skipped, since the checkpoint has all of its content")
             return
         readable, n_whole = self._extent(file)
@@ -129,6 +138,7 @@ class FileFeed:
         source.name, source.options, source.is_finished = name, self._options, False
         source.opening, source.n_bytes = file.opening, file.n_bytes
         source.content = file.digests[file.n_bytes] if file.is_intact else ""
+        source.parts = self._parts_of.get(file, [])
         inputs.append(source)
         return source
 

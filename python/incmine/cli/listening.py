@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, cast
 
@@ -15,8 +16,9 @@ from incmine.data.clock import SECOND, Clock, span
 from incmine.miners.checkpoint import Checkpoint, Part
 from incmine.miners.clocked import ClockedMiner
 from incmine.results.display import plural
-from incmine.sources.readers.growing import LivePipe
-from incmine.sources.readers.watching import current_watch
+from incmine.sources.readers.growing import LivePipe, PipeSoFar
+from incmine.sources.readers.reader import Reader
+from incmine.sources.readers.watching import Watch, current_watch, watching
 
 _QUIET = 0.5  # seconds of silence, after which no older rows are taken to be on their way
 _RECEIPT_PAUSE = 30  # the most seconds that the wall clock waits for an open basket's next row
@@ -25,14 +27,16 @@ _RECEIPT_PAUSE = 30  # the most seconds that the wall clock waits for an open ba
 class PipeFeed:
     """Brings a pipe into a checkpoint. However it ends, every row that was read is saved.
 
-    `on_slide` is called after each slide. With `stamp`, a transaction's time is that of its
-    arrival; with `wall_clock`, periods end on time while the pipe is quiet.
+    `reader` opens an input under some decisions, and `on_slide` is called after each slide.
+    With `stamp`, a transaction's time is that of its arrival.
+    With `wall_clock`, periods end on time while the pipe is quiet.
     """
 
     def __init__(
         self,
         path: str,
         checkpoint: Checkpoint,
+        reader: Callable[[PipeSoFar, Any], Reader],
         on_slide: Callable[[], None],
         *,
         stamp: bool,
@@ -47,6 +51,10 @@ class PipeFeed:
         self._opened_at: int | None = None  # when the first row of the open basket came
         self._learnt_open: Batch | None = None  # the open basket, if its period has ended
         self._noted: Batch | None = None  # the open basket as the checkpoint has it
+        self._reader, self._decisions = reader, checkpoint.decisions
+        self._arrivals: list[int] = []  # of the transactions that the reader holds back
+        self._n_previewed = 0  # bytes of the pipe
+        self._next_preview = 0.0
         self.has_news = False
 
     def feed(self, batches: Iterable[Batch]) -> None:
@@ -93,10 +101,12 @@ class PipeFeed:
         early, batch = self._learnt_open, self._completed(batch)
         self._compare_with_learnt(batch)
         self._carried = self._opened_at = self._learnt_open = self._noted = None
-        self._checkpoint.tails = []
+        self._checkpoint.tails, self.pipe.start = [], None
+        del self._arrivals[: len(batch)]
         if early is None:
             self._checkpoint.add(Part(batch))
-        self._run(self._steps(batch))
+        if not self._arrivals:  # a save before then would lack rows that the last one had
+            self._run(self._steps(batch))
 
     def _compare_with_learnt(self, basket: Batch) -> None:
         if self._learnt_open and basket.to_lists() != self._learnt_open.to_lists():
@@ -121,7 +131,9 @@ class PipeFeed:
     def _completed(self, batch: Batch) -> Batch:
         """With its stamps, and with what an earlier run read of its first basket."""
         if self._stamps:
-            batch = replace(batch, times=np.full(len(batch), self._opened_at or self._now()))
+            times = np.full(len(batch), self._opened_at or self._now())
+            times[: len(self._arrivals)] = self._arrivals[: len(batch)]
+            batch = replace(batch, times=times)
         if not self._carried:
             return batch
         begun = self._carried.batch
@@ -142,17 +154,47 @@ class PipeFeed:
         self._checkpoint.tails = [Part(whole, key=watch.open_key)] if len(whole) else []
         self._checkpoint.touch()
 
+    def _note_held_rows(self) -> None:
+        """Keep the rows that wait for their bins as provisional, read as if the pipe ended here."""
+        start, began, now = self.pipe.start, time.monotonic(), self._now()
+        if not start or len(start) == self._n_previewed or began < self._next_preview:
+            return
+        self._n_previewed, baskets = len(start), []
+        times: list[int] = []
+        reader = self._reader(PipeSoFar(self.pipe.name, bytes(start)), self._decisions)
+        with watching(Watch(current_watch().skip and (lambda *_: None))) as watch:
+            batches: list[Batch] = []
+            with suppress(InputError):  # a bad row is reported when the pipe's reader meets it
+                for batch in reader:
+                    batches.append(batch)
+            for batch in filter(None, [*batches, watch.open_basket]):
+                baskets += batch.to_lists()
+                times += [] if batch.times is None else batch.times.tolist()
+            if baskets:
+                self._begin()
+                self._arrivals += [now] * (len(baskets) - len(self._arrivals))
+                held = replace(Batch.from_lists(baskets), times=np.array(times) if times else None)
+                key = watch.open_key if watch.open_basket else None
+                self._checkpoint.tails = [Part(self._completed(held), key=key)]
+                self._checkpoint.decisions = reader.decisions
+                self._checkpoint.touch()
+        self._next_preview = 2 * time.monotonic() - began  # half of the time at most
+
     def _now(self) -> int:
         self._latest = max(self._latest, time.time_ns() // 1000)
         return self._latest
 
     def _between_reads(self, silence: float) -> None:
+        if current_watch().is_sampling:
+            self._note_held_rows()
         self._note_open_basket()
         self._run(self._quiet_steps(silence))
 
     def _quiet_steps(self, silence: float) -> Iterator[None]:
         yield from self._checkpoint.steps()
         if not self._has_wall_clock or silence < _QUIET:
+            return
+        if self._arrivals and current_watch().is_sampling:  # their periods must stay open
             return
         checkpoint, now = self._checkpoint, self._now()
         given = checkpoint.miner.parameters

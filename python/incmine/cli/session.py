@@ -27,6 +27,7 @@ from incmine.results.result import Result
 from incmine.sources.readers.growing import PinnedFile
 from incmine.sources.readers.options import codec
 from incmine.sources.readers.parts import with_parts_joined
+from incmine.sources.readers.reader import Reader
 from incmine.sources.readers.streams import Input
 from incmine.sources.readers.watching import current_watch
 
@@ -144,15 +145,18 @@ class Session:
 
     def _listen(self, path: str) -> None:
         timing = {"stamp": self.stamp, "wall_clock": self.wall_clock}
-        feed = PipeFeed(path, self._checkpoint, self._on_slide, **timing)
+        feed = PipeFeed(path, self._checkpoint, self._reader, self._on_slide, **timing)
         feed.feed(self._read(feed.pipe, True))
+
+    def _reader(self, source: Any, decisions: Any) -> Reader:
+        options = self.reading.options | {"decisions": decisions}
+        reading = replace(self.reading, paths=(source,), options=options)
+        return reading.open() if self.stamp else self.mining.open(reading)
 
     def _read(self, source: Any, is_announced: bool) -> Iterator[Batch]:
         watch = current_watch()
         watch.open_basket = watch.first_key = None
-        options = self.reading.options | {"decisions": self._checkpoint.decisions}
-        reading = replace(self.reading, paths=(source,), options=options)
-        reader = reading.open() if self.stamp else self.mining.open(reading)
+        reader = self._reader(source, self._checkpoint.decisions)
         if not is_announced:
             return iter(reader)
 

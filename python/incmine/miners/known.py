@@ -72,6 +72,7 @@ class KnownInput:
     last: str = ""
     # The hashes of those after them, which were learnt while they could still grow.
     closed: list[int] = field(default_factory=list)
+    parts: list[list[str]] = field(default_factory=list)  # of a folder: each one's name and key
 
     def extend(self, hashes: Array) -> None:
         self.first += _short(hashes[: max(N_SAMPLED - self.count, 0)]).hex()

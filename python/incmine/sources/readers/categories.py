@@ -20,6 +20,7 @@ from incmine.sources.readers.guessing.names import is_code
 from incmine.sources.readers.guessing.plans import Plan, listed
 from incmine.sources.readers.items import RowError, text_item
 from incmine.sources.readers.options import Options, flag
+from incmine.sources.readers.watching import current_watch
 
 FILE_ROWS, PIPE_ROWS = 100_000, 1000  # from which the rules are fixed
 _LIVE_ROWS = 100  # the most for which a slow pipe is held up
@@ -39,6 +40,7 @@ def sampled(
     """
     most = PIPE_ROWS if is_pipe else max(PIPE_ROWS, min(FILE_ROWS, _MAX_CELLS // max(n_columns, 1)))
     n_left, n_held, held = options.sample_rows or most, 0, []
+    current_watch().is_sampling = True
     try:
         for block in blocks:
             held.append(block)
@@ -49,6 +51,7 @@ def sampled(
                 break
     except InputError as error:
         blocks = _raising(error)
+    current_watch().is_sampling = False
     return chain(_draining(held), blocks)
 
 

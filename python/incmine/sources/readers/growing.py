@@ -1,6 +1,7 @@
 """Inputs that another program is still writing: a file as it stands now, and a live pipe."""
 
 import hashlib
+import io
 import os
 import select
 from collections.abc import Callable, Iterable, Iterator
@@ -12,7 +13,7 @@ import numpy as np
 
 from incmine.base.errors import InputError
 from incmine.base.limits import poll_cancel
-from incmine.sources.readers.streams import CHUNK_BYTES, Input, OpenInput, Tap
+from incmine.sources.readers.streams import CHUNK_BYTES, MAX_LINE_BYTES, Input, OpenInput, Tap
 
 _OPENING_BYTES = 4096
 _TICK = 0.1  # seconds between calls while a pipe is quiet
@@ -128,6 +129,23 @@ class _Head:
         return data
 
 
+class PipeSoFar(Input):
+    """What a pipe has brought. It ends in an `InputError`, so half a row is not taken for one."""
+
+    def __init__(self, name: str, data: bytes) -> None:
+        self.name, self.path, self.size, self.files, self._tap = name, None, None, [], None
+        self._data = io.BytesIO(data)
+        self.fileno = self._data.fileno
+
+    def _file(self, stack: ExitStack) -> Any:
+        return self
+
+    def read1(self, size: int) -> bytes:
+        if not (data := self._data.read(size)):
+            raise InputError(f"{self.name} has brought no more yet")
+        return data
+
+
 class LivePipe(Input):
     """A pipe that lets its reader's thread do other work while it waits, and can be ended early.
 
@@ -139,6 +157,7 @@ class LivePipe(Input):
         self._between_reads = between_reads
         self._pipe: Any = None
         self._is_within_line = self.is_stopped = False
+        self.start: bytearray | None = bytearray()  # all that was read, while it is wanted
 
     @property
     def is_open(self) -> bool:
@@ -162,6 +181,9 @@ class LivePipe(Input):
             if self._is_ready(_TICK) and not self.is_stopped:
                 data = self._pipe.read1(size)
                 self._is_within_line = not data.endswith((b"\n", b"\r"))
+                if self.start is not None:
+                    self.start += data
+                    self.start = self.start if len(self.start) <= MAX_LINE_BYTES else None
                 return data
             silence += _TICK
         data = b""

@@ -17,6 +17,7 @@ class Watch:
     open_basket: Batch | None = None  # the last receipt or period, which further rows may join
     open_key: list[str] | None = None
     first_key: list[str] | None = None  # of the input's first basket
+    is_sampling: bool = False  # rows are held back until there are enough to fix the bins
 
     def bad_row(self, place: str, fault: str) -> None:
         """Fail, unless bad rows are skipped."""
