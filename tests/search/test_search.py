@@ -43,6 +43,7 @@ def closed_by_intersection(rows, min_count):
 def test_dense_nodes_give_the_intersections_of_the_rows(with_pauses, monkeypatch, seeds):
     tasks, search_dense = [], run.search_dense
     monkeypatch.setattr(run, "search_dense", lambda *a: tasks.append(1) or search_dense(*a))
+    monkeypatch.setattr(run, "_MANY_ITEMS", 5000)
     n_dense = 0
     for seed in seeds(30):
         rng = random.Random(seed)

@@ -46,7 +46,7 @@ class Rows(NamedTuple):
 
 
 class Coded(NamedTuple):
-    """Rows whose items are `keys[code]` for uint32 `codes`, which take half the memory."""
+    """Rows whose items are `keys[code]` for `codes` of uint32 or less, which take little memory."""
 
     offsets: Array
     codes: Array
@@ -58,7 +58,9 @@ class Coded(NamedTuple):
     def take(self, rows: Array) -> Rows:
         offsets = _offsets_after(NO_ROWS.offsets, self.offsets, rows)
         items = np.empty(offsets[-1], np.int64)
-        _decode_taken(*self, rows, items)
+        _decode_taken(
+            self.offsets, self.codes.astype(np.uint32, copy=False), self.keys, rows, items
+        )
         return Rows(offsets, items)
 
 

@@ -34,6 +34,7 @@ def _read(baskets: list[list[int | str]]) -> None:
 
 
 def _mine(baskets: list[list[int | str]]) -> None:
+    incmine.mine([[x for x in range(18) if x != gap] for gap in range(18)], min_count=1)  # many
     dense = [[item for item in range(8) if row >> item & 1] for row in range(256)]
     for result in incmine.mine(dense, 0.1), incmine.mine(baskets, 0.05, max_length=2):
         result.maximal()

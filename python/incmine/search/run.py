@@ -39,6 +39,7 @@ _OLD_EFFORT = 250  # for each row of IncMine's table, as measured on the grid's 
 
 # The copies that are made of a found itemset until it is sorted: bytes for it, and for an item.
 _ROW_BYTES, _ITEM_BYTES = 64, 12
+_MANY_ITEMS = 2_000_000  # from here on, fresh memory for them costs more than finding them did
 _NO_HISTORY = History(NO_ROWS.items, NO_ROWS.items, np.zeros((0, 0), np.int32), NO_ROWS.items)
 
 # glibc hands freed memory back to the system beyond twice the largest block that it has seen
@@ -111,7 +112,9 @@ def _collect(
         return np.concatenate([records[name] for records, _ in outputs])
 
     offsets = np.concatenate([NO_ROWS.offsets, *(records["length"] for records, _ in outputs)])
-    codes = np.concatenate([codes for _, codes in outputs])
+    pieces = [codes for _, codes in outputs]
+    is_narrow = len(keys) <= 256 and sum(map(len, pieces)) > _MANY_ITEMS
+    codes = np.concatenate(pieces, dtype=np.uint8 if is_narrow else np.uint32, casting="unsafe")
     rows = NO_ROWS.items
     if len(problem.counts) or len(problem.history.minsup):
         rows = column("row").astype(np.int64)
