@@ -68,5 +68,5 @@ $(VENV)/has-%: pyproject.toml | $(BIN)/python
 $(LOWEST)/is-ready: $(VENV)/has-dev
 	$(BIN)/uv venv --clear --python $(BIN)/python $(LOWEST)
 	$(BIN)/uv pip install --python $(LOWEST) --resolution lowest-direct --editable ".[pandas]"
-	$(BIN)/uv pip install --python $(LOWEST) pytest polars jedi
+	$(BIN)/uv pip install --python $(LOWEST) pytest polars xlsxwriter jedi
 	touch $@
