@@ -1,0 +1,45 @@
+"""All that the page of a stream tells. `Chronicle` gathers it, and `page` writes it."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from incmine.change.findings import Finding
+from incmine.change.tracking import Change
+from incmine.data.batch import Item
+
+
+class Point(NamedTuple):
+    """One slide or, in a long stream, the last of several, with the highest of their rates."""
+
+    start: int  # the window, numbered as in a `Result`
+    stop: int
+    period: tuple[datetime, datetime] | None  # the end is not covered
+    min_count: int
+    n_itemsets: int
+    add_rate: float
+    remove_rate: float
+    drift: bool
+
+
+class Line(NamedTuple):
+    """An itemset's true count in the window of each point, also under the threshold."""
+
+    items: tuple[Item, ...]
+    counts: list[int | None]  # None where it is not known
+    totals: list[int]  # the transactions that each count is out of, which may be 0
+
+
+class Story(NamedTuple):
+    points: list[Point]
+    stride: int  # the slides to a point
+    n_slides: int
+    n_drifts: int
+    kind: str  # of the itemsets that the points count
+    last: Change
+    followed: list[Line]
+    top_items: list[Line]
+    top_sets: list[Line]  # of two items or more
+    findings: list[tuple[Finding, Line]]  # the strongest, strongest first
+    n_findings: int  # with those that are left out
+    split: Item | None  # the item of the group that was watched
+    unwatched: str  # if changes could not be looked for in all of the stream, a sentence on why
