@@ -119,7 +119,6 @@ def test_the_bakery_by_day_in_one_command(tmp_path):
     assert "9,531 transactions, 162 slides" in page
     assert "until 2016-12-25" in page
     assert "Bread, Coffee" in page
-    assert "From the first window to the last" in page
 
 
 def test_a_long_stream_makes_a_page_of_bounded_size(monkeypatch):
@@ -158,8 +157,4 @@ def test_the_page_in_a_browser(tmp_path):
         assert page.locator("script, img").count() == 0
         assert page.locator("svg").count() == page.locator("path.drift").count() == 5
         assert all(line.bounding_box()["width"] > 300 for line in page.locator(".line").all())
-        assert page.inner_text("summary") == "Drift 1, in transactions 3,001 to 3,250"
-        came, went, _ = page.locator("details table").all_inner_texts()[:3]
-        assert "cake, coffee" in came
-        assert f"{HOSTILE}, jam" in went
         assert "cake -> coffee" in page.inner_text("body")

@@ -4,17 +4,19 @@ import functools
 import sys
 from collections.abc import Callable
 from dataclasses import fields
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
 from incmine.cli.console import say
+from incmine.cli.given import given_files, given_flags
 from incmine.cli.mining import Share
 from incmine.cli.questions import Listed
 from incmine.output.formats import BINARY_FORMATS, FORMATS, format_of
 
 if TYPE_CHECKING:
     from incmine.miners.base import Miner
+    from incmine.output.writers import Writer
     from incmine.results.result import Result
 
 SHOWN = ("closed", "frequent", "maximal", "rules")
@@ -96,6 +98,13 @@ def answer_options(command: Callable[..., Any]) -> Callable[..., Any]:
     for add_flag in reversed(_FLAGS):
         add_flag(gather)
     return gather
+
+
+def writer_for(to: str, file: BinaryIO, every_slide: bool = False) -> "Writer":
+    """The writer of a format. A page is told the inputs and the flags of the running command."""
+    from incmine.output.writers import WRITERS
+
+    return WRITERS[to](file, every_slide, given_files(), given_flags())
 
 
 def say_what_was_covered(miner: "Miner", result: "Result") -> None:

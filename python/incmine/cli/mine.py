@@ -4,7 +4,7 @@ from contextlib import closing
 
 import click
 
-from incmine.cli.answers import answer_options, say_what_was_covered
+from incmine.cli.answers import answer_options, say_what_was_covered, writer_for
 from incmine.cli.console import output, refuse_overwriting
 from incmine.cli.mining import Mining, mining_options
 from incmine.cli.progress import with_progress
@@ -70,15 +70,13 @@ def answer_input(
     every_slide: bool,
 ) -> None:
     """Learn the input with a new miner, and write the answer."""
-    from incmine.output.writers import WRITERS
-
     if mining.asks_for_window or every_slide or "-" in reading.paths:
         miner = mining.miner(reading)
     else:
         miner = mining.whole_file_miner(reading)
     reader = mining.open(reading)
     source = with_progress(reader, reader, show_bar=not every_slide or bool(path))
-    with output(path) as file, closing(WRITERS[to](file, every_slide)) as writer:
+    with output(path) as file, closing(writer_for(to, file, every_slide)) as writer:
         result, n_shown = None, 0
         for _ in miner.steps(source):
             if every_slide:

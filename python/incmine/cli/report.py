@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -11,6 +10,7 @@ import click
 import incmine
 from incmine.base.parameters import PLAIN_INTEGER
 from incmine.cli.console import output, refuse_overwriting, say
+from incmine.cli.given import given_files, given_flags
 from incmine.cli.mining import Mining, Share, mining_options
 from incmine.cli.progress import with_progress
 from incmine.cli.reading import Reading, reading_options
@@ -111,16 +111,14 @@ def report(
                 yield f"{item_text(itemset)} was never frequent"
 
     def notes() -> Iterator[str]:
-        given = {k: v for k, v in miner.parameters.items() if v and k != "memory_limit"}
-        settings = (f"{name.replace('_', ' ')} {value}" for name, value in given.items())
-        yield f"{type(miner).__name__}: {', '.join(settings)}"
+        yield from given_flags()
         yield from remarks()
 
     with output(path) as file:
         if to == "html":
             page = incmine.report(
                 results(),
-                title=title or ", ".join(Path(name).name for name in reading.paths),
+                title=title or given_files(),
                 notes=notes(),
                 follow=follow,
                 kind=show,

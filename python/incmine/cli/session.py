@@ -10,7 +10,7 @@ import click
 
 from incmine.base.errors import InputError, MemoryLimitError
 from incmine.base.files import beside, remove_drafts, sole_writer
-from incmine.cli.answers import say_what_was_covered
+from incmine.cli.answers import say_what_was_covered, writer_for
 from incmine.cli.console import output, say
 from incmine.cli.following import FileFeed
 from incmine.cli.listening import PipeFeed
@@ -21,7 +21,6 @@ from incmine.cli.reading import Reading
 from incmine.data.batch import Batch
 from incmine.miners.checkpoint import Checkpoint, resumed
 from incmine.output.formats import LINE_FORMATS
-from incmine.output.writers import WRITERS
 from incmine.results.display import plural
 from incmine.results.result import Result
 from incmine.sources.readers.growing import PinnedFile
@@ -101,7 +100,7 @@ class Session:
                 is_continued = path.is_file() and _ended_line(path)
             else:
                 file, is_continued = stack.enter_context(output(self.path)), False
-            self._writer = stack.enter_context(closing(WRITERS[self.to](file, self.every_slide)))
+            self._writer = stack.enter_context(closing(writer_for(self.to, file, self.every_slide)))
             self._writer.n_written = int(is_continued)
             try:
                 yield

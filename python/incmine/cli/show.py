@@ -4,7 +4,7 @@ from contextlib import closing
 
 import click
 
-from incmine.cli.answers import answer_options, say_what_was_covered
+from incmine.cli.answers import answer_options, say_what_was_covered, writer_for
 from incmine.cli.console import output, refuse_overwriting
 from incmine.cli.questions import Question
 
@@ -25,9 +25,8 @@ def answer_checkpoint(
     checkpoint: str, question: Question, to: str, path: str | None, memory_limit: str | None
 ) -> None:
     from incmine.miners.checkpoint import load
-    from incmine.output.writers import WRITERS
 
     miner = load(checkpoint, memory_limit)
-    with output(path) as file, closing(WRITERS[to](file, False)) as writer:
+    with output(path) as file, closing(writer_for(to, file)) as writer:
         result = question.write(writer, miner)
     say_what_was_covered(miner, result)

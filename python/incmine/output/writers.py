@@ -1,8 +1,7 @@
 """Itemsets and rules as a table, JSON Lines, CSV, Excel, a page, SPMF or Parquet."""
 
 import json
-from collections.abc import Callable, Iterator
-from html import escape
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, BinaryIO
 
@@ -11,7 +10,6 @@ import numpy as np
 from incmine.arrays.jit import Array
 from incmine.arrays.rows import Rows
 from incmine.base.errors import InputError
-from incmine.output.style import page_head
 from incmine.results.display import item_text, plural
 from incmine.results.itemsets import Itemsets, item_tuples
 from incmine.results.result import Result
@@ -23,8 +21,11 @@ ItemsetsOrRules = Itemsets | Rules
 class Writer:
     """Writes one result or, with `every_slide`, many, each row with what its result covers."""
 
-    def __init__(self, file: BinaryIO, every_slide: bool) -> None:
+    def __init__(
+        self, file: BinaryIO, every_slide: bool, title: str = "", notes: Sequence[str] = ()
+    ) -> None:
         self.file, self.every_slide, self.n_written = file, every_slide, 0
+        self.title, self.notes = title, notes  # for a page
 
     def write(self, result: Result, found: ItemsetsOrRules) -> None:
         for text in self._texts(result, found):
@@ -158,17 +159,20 @@ def _cell_texts(rows: Rows, found: ItemsetsOrRules) -> list[str]:
 
 
 class HtmlWriter(Writer):
-    """A page that needs nothing else, with a table for each result."""
+    """One page, which is written at the end."""
 
-    def _texts(self, result: Result, found: ItemsetsOrRules) -> Iterator[str]:
-        if not self.n_written:
-            yield page_head(f"{found.noun.capitalize()}s")
-        yield f'<p class="note">{escape(result.describe())}</p>\n'
-        yield from found.html_lines(len(found))
+    _page: Any = None
+
+    def write(self, result: Result, found: ItemsetsOrRules) -> None:
+        from incmine.output.reporting.answers import AnswerPage
+
+        self._page = self._page or AnswerPage()
+        self._page.add(result, found)
+        self.n_written += 1
 
     def close(self) -> None:
-        if self.n_written:
-            self.file.write(b"</body></html>\n")
+        if self._page:
+            self.file.write(self._page.report(self.title, self.notes).to_bytes())
 
 
 class SpmfWriter(Writer):
@@ -214,7 +218,7 @@ class ParquetWriter(Writer):
             self._parquet.close()
 
 
-WRITERS: dict[str, Callable[[BinaryIO, bool], Writer]] = {
+WRITERS: dict[str, type[Writer]] = {
     "table": TableWriter,
     "jsonl": JsonLinesWriter,
     "csv": CsvWriter,

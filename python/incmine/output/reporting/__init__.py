@@ -1,39 +1,14 @@
 """One self-contained page on how a stream's itemsets changed."""
 
-import os
 from collections.abc import Iterable
-from dataclasses import dataclass
-from html import escape
 
-from incmine.base.files import replacing
 from incmine.base.parameters import share
 from incmine.change.tracking import changes
 from incmine.data.batch import Item, as_transaction
 from incmine.output.reporting.chronicle import Chronicle
 from incmine.output.reporting.page import page
+from incmine.output.reporting.shell import Report
 from incmine.results.result import Result
-
-
-@dataclass(frozen=True, repr=False)
-class Report:
-    """A page with no script and no link to anything else. A notebook shows it."""
-
-    html: str
-    summary: str
-
-    def __repr__(self) -> str:
-        return f"<Report: {self.summary}>"
-
-    def _repr_html_(self) -> str:
-        style = "width:100%;height:800px;border:0"
-        return f'<iframe sandbox style="{style}" srcdoc="{escape(self.html)}"></iframe>'
-
-    def to_bytes(self) -> bytes:
-        return self.html.encode(errors="backslashreplace")
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        with replacing(path) as file:
-            file.write(self.to_bytes())
 
 
 def report(
@@ -58,6 +33,6 @@ def report(
     chronicle = Chronicle([as_transaction(itemset) for itemset in follow], kind)
     for change in changes(results, kind):
         chronicle.add(change)
-    chronicle.finish()
+    story = chronicle.story()
     lines = [notes] if isinstance(notes, str) else list(notes)
-    return Report(page(chronicle, title, lines, min_confidence), chronicle.summary())
+    return Report(page(story, title, lines, min_confidence), story.summary())

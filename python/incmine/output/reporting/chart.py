@@ -5,7 +5,8 @@ from html import escape
 from itertools import cycle, groupby, pairwise
 from math import ceil, floor, log10
 
-from incmine.output.reporting.chronicle import Point
+from incmine.data.clock import time_text
+from incmine.output.reporting.story import Point
 
 WIDTH, HEIGHT = 960, 240
 LEFT, RIGHT, TOP, BOTTOM = 62, 905, 10, 214
@@ -19,8 +20,9 @@ def chart(
     title: str, points: Sequence[Point], series: Sequence[Series], *, shares: bool, by_time: bool
 ) -> str:
     """A figure with a legend and the drifts marked. Pointing at a slide shows its values."""
-    first, extent = points[0].x, points[-1].x - points[0].x
-    xs = [LEFT + (RIGHT - LEFT) * ((p.x - first) / extent if extent else 0.5) for p in points]
+    ends = [point.period[1].timestamp() if point.period else point.stop for point in points]
+    first, extent = ends[0], ends[-1] - ends[0]
+    xs = [LEFT + (RIGHT - LEFT) * ((end - first) / extent if extent else 0.5) for end in ends]
     highest = max((value or 0 for _, values in series for value in values), default=0) or 1
     step = _round_step(highest / 4) if shares else max(_round_step(highest / 4), 1)
     n_steps = ceil(highest / step)
@@ -55,7 +57,7 @@ def chart(
         legend.append('<li><i class="drift"></i>drift</li>')
     edges = [LEFT, *((a + b) / 2 for a, b in pairwise(xs)), RIGHT]
     for n, point in enumerate(points):
-        lines = [f"{'until' if by_time else 'up to transaction'} {point.label}"]
+        lines = [f"{'until' if by_time else 'up to transaction'} {_label(point)}"]
         lines += [f"{name:.80}: {text(values[n])}" for name, values in series]
         box = f'x="{edges[n]:.1f}" y="{TOP}" width="{edges[n + 1] - edges[n]:.1f}"'
         tip = escape("\n".join(lines))
@@ -67,6 +69,10 @@ def chart(
     )
 
 
+def _label(point: Point) -> str:
+    return time_text(point.period[1]) if point.period else f"{point.stop:,}"
+
+
 def _round_step(least: float) -> float:
     """The first of 1, 2, 5, 10, 20, ... (and of their tenths) that reaches `least`."""
     unit = 10.0 ** floor(log10(least))
@@ -76,8 +82,8 @@ def _round_step(least: float) -> float:
 def _ticks(points: Sequence[Point], xs: Sequence[float]) -> Iterator[tuple[float, str]]:
     """Some slides' labels, far enough apart to be read."""
     every = int(max(_round_step(len(points) / 10), 1))
-    gap, last = 20 + 7 * max(len(point.label) for point in points), -WIDTH * 1.0
+    gap, last = 20 + 7 * max(len(_label(point)) for point in points), -WIDTH * 1.0
     for x, point in list(zip(xs, points, strict=True))[every - 1 :: every]:
         if x - last >= gap:
             last = x
-            yield x, point.label
+            yield x, _label(point)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from incmine.change.findings import Finding
 from incmine.change.tracking import Change
 from incmine.data.batch import Item
+from incmine.results.display import plural
 
 
 class Point(NamedTuple):
@@ -43,3 +44,7 @@ class Story(NamedTuple):
     n_findings: int  # with those that are left out
     split: Item | None  # the item of the group that was watched
     unwatched: str  # if changes could not be looked for in all of the stream, a sentence on why
+
+    def summary(self) -> str:
+        counts = (self.last.result.stop, "transaction"), (self.n_slides, "slide")
+        return ", ".join(plural(*count) for count in (*counts, (self.n_drifts, "drift")))

@@ -1,0 +1,81 @@
+"""What the user gave on the command line, in words for the reader of a page."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from incmine.cli.mining import Share
+
+# A flag that is not here is told by its own name.
+_PHRASES = {
+    "--where": "Only rows where {}",
+    "--exclude": "Without the item {}",
+    "--ignore": "Without the column {}",
+    "--quantity": "Without rows that have zero or less in {}",
+    "--key": "Rows with the same {} form one transaction",
+    "--item": "The items come from the column {}",
+    "--time": "The times come from the column {}",
+    "--group-by-time": "The rows of each {} form one transaction",
+    "--containing": "Only those that hold {}",
+    "--antecedent": "Only rules that start from {}",
+    "--consequent": "Only rules that lead to {}",
+    "--top": "Only the first {}",
+    "--min-support": "Only what is in at least {} of the transactions",
+    "--min-count": "Only what has a count of at least {}",
+    "--min-confidence": "Only rules with a confidence of at least {}",
+    "--min-lift": "Only rules with a lift of at least {}",
+    "--min-ratio": "Only differences by a factor of at least {}",
+    "--min-length": "Only combinations of {} or more items",
+    "--max-length": "Only combinations of up to {} items",
+    "--non-redundant": "Without rules that others imply",
+    "--significant": "Without rules that chance explains",
+    "--alpha": "A chance of {} is accepted that anything here is a coincidence",
+    "--segment-length": "The window moves in segments of {} transactions",
+    "--segment-duration": "The window moves in segments of {}",
+    "--window-size": "Segments in the window: {}",
+    "--drop-late": "Without transactions that came late",
+    "--skip-bad-rows": "Without rows that could not be read",
+}
+# These change no figure, and a path may say more about a machine than a page should.
+_UNTOLD = {"--output", "--to", "--title", "--memory-limit", "--checkpoint"}
+
+
+def given_flags() -> list[str]:
+    """A line for each flag of the running command, such as "Without the item bag (--exclude)"."""
+    context = click.get_current_context()
+    return [
+        line
+        for option in context.command.params
+        if isinstance(option, click.Option)
+        and context.get_parameter_source(str(option.name)) is ParameterSource.COMMANDLINE
+        and _UNTOLD.isdisjoint(option.opts)
+        for line in _lines(option, context.params[str(option.name)])
+    ]
+
+
+def given_files() -> str:
+    """The names of the running command's inputs, without their folders."""
+    context = click.get_current_context()
+    paths: list[str] = []
+    for argument in context.command.params:
+        if isinstance(argument, click.Argument) and (value := context.params[str(argument.name)]):
+            paths += [value] if argument.nargs == 1 else value
+    names = ["Standard input" if path == "-" else Path(path).name for path in paths]
+    return ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} more files"
+
+
+def _lines(option: click.Option, given: Any) -> Iterator[str]:
+    from incmine.results.display import item_text
+
+    flag = max(option.secondary_opts if given is False else option.opts, key=len)
+    name = flag.lstrip("-").replace("-", " ").capitalize()
+    phrase = _PHRASES.get(flag, name if option.is_flag else name + ": {}")
+    for value in given if option.multiple else [given]:
+        if isinstance(option.type, Share):
+            value = f"{100 * value:g}%"
+        elif isinstance(value, list):
+            value = item_text(value)
+        yield f"{phrase.format(value)} ({flag})"
