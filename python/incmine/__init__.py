@@ -15,6 +15,9 @@ _MODULES = {
     "ChangeTracker": "change.tracking",
     "CheckpointError": "base.errors",
     "ColumnRule": "sources.readers.attributes",
+    "Difference": "results.differences",
+    "Differences": "results.differences",
+    "Finding": "change.findings",
     "IncMineError": "base.errors",
     "InputError": "base.errors",
     "Item": "data.batch",
@@ -36,6 +39,7 @@ _MODULES = {
     "cancellable": "base.limits",
     "changes": "change.tracking",
     "closed_sets": "results.stored",
+    "compare": "miners.comparing",
     "drift_stream": "sources.mixing",
     "follow": "change.tracking",
     "frequent_subsets": "results.stored",
@@ -61,6 +65,7 @@ if TYPE_CHECKING:
     from incmine.base.errors import ParameterError as ParameterError
     from incmine.base.files import replacing as replacing
     from incmine.base.limits import cancellable as cancellable
+    from incmine.change.findings import Finding as Finding
     from incmine.change.tracking import Change as Change
     from incmine.change.tracking import ChangeTracker as ChangeTracker
     from incmine.change.tracking import changes as changes
@@ -73,6 +78,7 @@ if TYPE_CHECKING:
     from incmine.miners.checkpoint import load as load
     from incmine.miners.claim import Claim as Claim
     from incmine.miners.clostream import CloStream as CloStream
+    from incmine.miners.comparing import compare as compare
     from incmine.miners.exact import ExactMiner as ExactMiner
     from incmine.miners.exact import mine as mine
     from incmine.miners.imcfi import IMCFI as IMCFI
@@ -83,6 +89,8 @@ if TYPE_CHECKING:
     from incmine.output.reporting import Report as Report
     from incmine.output.reporting import report as report
     from incmine.results.best import BestRules as BestRules
+    from incmine.results.differences import Difference as Difference
+    from incmine.results.differences import Differences as Differences
     from incmine.results.itemsets import Itemset as Itemset
     from incmine.results.itemsets import Itemsets as Itemsets
     from incmine.results.result import Result as Result

@@ -10,6 +10,7 @@ from incmine.arrays.numbering import number
 from incmine.arrays.rows import NO_ROWS, Rows, concat, offsets_of
 
 LARGE_PART = 2**20  # bytes; copying one takes far longer than Python's work on it
+CACHED_CHUNK = 2**19  # bytes of rows that, with their codes, fit a core's own cache
 
 
 class Packed(NamedTuple):
@@ -86,8 +87,12 @@ def compacted(parts: Parts) -> Parts:
     return (joined(parts),) if is_small and size_of(parts) < LARGE_PART else parts
 
 
-def size_of(parts: Parts) -> int:
+def size_of(parts: Iterable[Part]) -> int:
     return sum([part.nbytes for part in parts])
+
+
+def n_rows_of(parts: Iterable[Part]) -> int:
+    return sum([part.n_rows for part in parts])
 
 
 def stored_parts(parts: Iterable[Part]) -> Iterator[Array]:

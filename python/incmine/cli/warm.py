@@ -42,6 +42,7 @@ def _mine(baskets: list[list[int | str]]) -> None:
         result.rules(0.1, non_redundant=True)
         result.closed().positions_in(result.frequent())
     incmine.mine(baskets, top_k=10)
+    incmine.compare([[1, 2], [3]] * 20, [[1, 3], [2]] * 20)
     incmine.best_rules(baskets).recommend_many(baskets)
 
 

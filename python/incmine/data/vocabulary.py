@@ -67,6 +67,14 @@ class Vocabulary:
         keys = [known(label) or self._key(label) for label in labels.take(used).tolist()]
         return Rows(offsets, np.array(keys, np.int64).take(codes))
 
+    def decode(self, rows: Rows) -> Batch:
+        """Undo `encode`."""
+        return decoded(rows, self.labels)
+
+    def key_of(self, label: Item) -> int:
+        """The item's key, which is made now if it has none."""
+        return self._keys.get(label) or self._key(label)
+
     def _key(self, label: Item) -> int:
         if _is_own_key(label):
             return int(label)
@@ -77,9 +85,7 @@ class Vocabulary:
 
     def labels_of(self, keys: Array) -> Array:
         """The item of each key: an int64 array if all are their own keys, else one of objects."""
-        if keys.max(initial=0) < FIRST_NAMED:
-            return keys
-        return np.array([self.labels.get(key, key) for key in keys.tolist()], object)
+        return _labels_of(keys, self.labels)
 
     def sweep(self, in_use: Callable[[], Iterable[Array]], slack: int) -> None:
         """Forget the labels not `in_use()`, once their bytes have doubled or grown by `slack`."""
@@ -88,6 +94,18 @@ class Vocabulary:
         ):
             used = number(np.concatenate([NO_ROWS.items, *(number(k)[1] for k in in_use())]))[1]
             self._set({key: self.labels[key] for key in used[used >= FIRST_NAMED].tolist()})
+
+
+def decoded(rows: Rows, labels: dict[int, Item]) -> Batch:
+    """Rows of keys as a batch, by the `labels` that a vocabulary had when it made them."""
+    codes, keys = number(rows.items)
+    return Batch(rows.offsets.astype(np.int32), codes.view(np.int32), _labels_of(keys, labels))
+
+
+def _labels_of(keys: Array, labels: dict[int, Item]) -> Array:
+    if keys.max(initial=0) < FIRST_NAMED:
+        return keys
+    return np.array([labels.get(key, key) for key in keys.tolist()], object)
 
 
 def in_output_order(labels: Array) -> tuple[Array, Array]:

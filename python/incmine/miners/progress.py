@@ -8,6 +8,7 @@ from incmine.arrays.packed import (
     Parts,
     cut,
     loaded_parts,
+    n_rows_of,
     stored_parts,
 )
 from incmine.base.snapshot import State
@@ -62,7 +63,7 @@ class Progress(NamedTuple, Generic[W]):
 
 
 def parts_state(parts: Parts) -> State:
-    return {"rows": stored_parts(parts), "size": sum(part.n_rows for part in parts)}
+    return {"rows": stored_parts(parts), "size": n_rows_of(parts)}
 
 
 def parts_from(state: State) -> Parts:

@@ -12,6 +12,7 @@ from incmine.arrays.packed import (
     Parts,
     compacted,
     gathered,
+    n_rows_of,
     size_of,
     unpacked,
 )
@@ -191,7 +192,7 @@ class SegmentMiner(Miner, Generic[W]):
 
     def _opened(self, now: Progress[W], period: int) -> Progress[W]:
         place, parts = self._needed_timeline().opened(now.place, period)
-        return now._replace(place=place, pending=parts, n_pending=sum(p.n_rows for p in parts))
+        return now._replace(place=place, pending=parts, n_pending=n_rows_of(parts))
 
     def _pause_after_slide(self, n_ahead: int) -> Iterator[None]:
         self._n_ahead = n_ahead

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from incmine.arrays.jit import Array
-from incmine.arrays.packed import Parts, cut, gathered, loaded_parts, stored_parts
+from incmine.arrays.packed import Parts, cut, gathered, loaded_parts, n_rows_of, stored_parts
 from incmine.arrays.rows import Rows
 from incmine.base.errors import CheckpointError, InputError
 from incmine.base.snapshot import State
@@ -57,7 +57,7 @@ class Place(NamedTuple):
         if not self.waiting:
             return self
         *earlier, newest = self.period, *sorted(self.waiting)
-        if newest == earlier[-1] + 1 or sum(part.n_rows for part in self.waiting[newest]) > 1:
+        if newest == earlier[-1] + 1 or n_rows_of(self.waiting[newest]) > 1:
             return self
         waiting = {period: self.waiting[period] for period in earlier[1:]}
         return self._replace(waiting=waiting, n_waiting=self.n_waiting - 1)
@@ -81,7 +81,7 @@ class Timeline:
         start, end = self.clock.start(period), self.clock.start(period + 1)
         waiting = dict(place.waiting)
         parts = waiting.pop(period, ())
-        n_waiting = place.n_waiting - sum(part.n_rows for part in parts)
+        n_waiting = place.n_waiting - n_rows_of(parts)
         bounds = period, start, end, end + self.allowance
         return Place(*bounds, waiting, n_waiting, place.n_dropped, place.held, place.first), parts
 
@@ -176,9 +176,7 @@ class Timeline:
         return {
             "period": place.period if place.has_begun else None,
             "start": place.start,
-            "sizes": [
-                [period, sum(p.n_rows for p in parts)] for period, parts in place.waiting.items()
-            ],
+            "sizes": [[period, n_rows_of(parts)] for period, parts in place.waiting.items()],
             "rows": stored_parts(place.parts()),
             "n_dropped": place.n_dropped,
             "first": place.first,

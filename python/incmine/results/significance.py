@@ -14,16 +14,16 @@ from incmine.arrays.lookup import HashedRows, InvertedRows, hashed, positions
 from incmine.arrays.rows import Rows, matrix_rows
 from incmine.base.errors import ParameterError
 from incmine.base.limits import Budget, poll_cancel
+from incmine.search.fisher import log_p_values
 
 DEFAULT_ALPHA = 0.05
-_CHUNK = 2000  # tests between looks at Ctrl-C; an untuned guess
 
 
 def checked_alpha(alpha: object) -> float:
     if isinstance(alpha, Real) and 0 < float(alpha) < 1:
         return float(alpha)
     raise ParameterError(
-        f"alpha is the accepted chance of any false rule, above 0 and below 1, such as 0.05; "
+        f"alpha is the accepted chance of any false finding, above 0 and below 1, such as 0.05; "
         f"got {alpha!r}"
     )
 
@@ -31,8 +31,8 @@ def checked_alpha(alpha: object) -> float:
 def need_exact(is_exact: bool) -> None:
     if not is_exact:
         raise ParameterError(
-            "testing rules needs true counts, and this miner's are only lower bounds, which could "
-            "make any rule look significant. Use the exact miner (ExactMiner, -a exact)"
+            "a test needs true counts, and this miner's are only lower bounds, which could "
+            "make anything look significant. Use the exact miner (ExactMiner, -a exact)"
         )
 
 
@@ -54,21 +54,6 @@ class Family(NamedTuple):
     def passes(self, p_values: Array, alpha: float, n_left: Array) -> Array:
         levels = [self.log_level(alpha, n) for n in range(n_left.max(initial=0) + 1)]
         return p_values <= np.exp(levels)[n_left]
-
-
-def fisher(both: Array, left: Array, right: Array, among: Array) -> Array:
-    """The chance that `left` and `right` random rows out of `among` share at least `both`."""
-    from scipy.stats import hypergeom  # slow to import
-
-    sides = np.minimum(left, right), np.maximum(left, right)
-    tables, which = np.unique(
-        np.column_stack((both - 1, among, *sides)), axis=0, return_inverse=True
-    )
-    p_values = np.empty(len(tables))
-    for start in range(0, len(tables), _CHUNK):
-        poll_cancel()
-        p_values[start : start + _CHUNK] = hypergeom.sf(*tables[start : start + _CHUNK].T)
-    return p_values[which.ravel()]
 
 
 class Sides(Protocol):
@@ -118,7 +103,7 @@ class Evidence:
             for x in range(left.shape[1]):
                 rest = np.delete(left, x, axis=1)
                 own = rules.counts[which], rules.antecedent_counts[which]
-                p = fisher(*own, self.count(rest, right), self.count(rest))
+                p = np.exp(log_p_values(*own, self.count(rest, right), self.count(rest)))
                 p_values[which] = np.maximum(p_values[which], p)
         return p_values
 

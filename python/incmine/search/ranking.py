@@ -7,13 +7,12 @@ import numpy as np
 
 from incmine.arrays.jit import Array, lean_kernel
 from incmine.arrays.numbering import Numbering
-from incmine.arrays.packed import Packed, Part, in_chunks
+from incmine.arrays.packed import CACHED_CHUNK, Packed, Part, in_chunks, n_rows_of
 from incmine.arrays.rows import resized
 from incmine.arrays.sorting import falling_order
 from incmine.base.limits import ROWS_ADVICE, Budget, poll_cancel
 from incmine.search.layout import SLACK
 
-_CHUNK_BYTES = 2**19  # with its codes, a chunk fits a core's own cache
 _REPEAT = 2**32 - 1
 _COUNT, _LAST_ROW = range(2)
 
@@ -59,6 +58,13 @@ def ranked(
     return Ranked(ends, items[: ends[-1]], keys[kept], longest, n_read, len(keys))
 
 
+def n_frequent_items(parts: Sequence[Part], min_rows: int, budget: Budget) -> int:
+    counter = _Counter(parts, n_rows_of(parts), min_rows, budget._replace(advice=ROWS_ADVICE))
+    for _ in counter.chunks():
+        pass
+    return int(np.count_nonzero(counter.tallies[:, _COUNT] >= min_rows))
+
+
 class _Counter:
     def __init__(self, parts: Sequence[Part], n_new: int, min_rows: int, budget: Budget) -> None:
         self.parts, self.n_new, self.min_rows, self.budget = parts, n_new, min_rows, budget
@@ -81,7 +87,7 @@ class _Counter:
     def chunks(self) -> Iterator[tuple[Array, Array]]:
         """Count the items from nothing, and give the rows as offsets and codes."""
         self.n_rows = self.tallies[:] = 0
-        for offsets, items in in_chunks(self.parts, _CHUNK_BYTES):
+        for offsets, items in in_chunks(self.parts, CACHED_CHUNK):
             poll_cancel()
             codes, known = self.numbering.codes(items, self._reserve), len(self.tallies)
             if self.numbering.n_codes > known:

@@ -19,7 +19,7 @@ import numpy as np
 from incmine.arrays.bits import lowest_bit, popcount
 from incmine.arrays.jit import Array, bundle, inline, lean_kernel
 from incmine.arrays.lookup import HashedRows, hashed, position
-from incmine.arrays.packed import Part
+from incmine.arrays.packed import Part, n_rows_of
 from incmine.arrays.rows import Rows, concat, matrix_rows
 from incmine.base.limits import Budget, poll_cancel
 from incmine.search.layout import record
@@ -76,7 +76,7 @@ class RuleSearch:
     """`table` holds every itemset that has a role. The first ones are the items, in order."""
 
     def __init__(self, parts: Sequence[Part], budget: Budget) -> None:
-        self.n_rows = n = sum(part.n_rows for part in parts)
+        self.n_rows = n = n_rows_of(parts)
         offsets, items, keys, *_ = ranked(parts, n, 1, budget, is_window=True)
         self.keys, m = keys[::-1], len(keys)
         self.budget = budget._replace(held=budget.held + 9 * len(items) + 25 * n + 200 * m)

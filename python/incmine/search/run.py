@@ -9,7 +9,7 @@ import numpy as np
 
 from incmine.arrays import threads
 from incmine.arrays.jit import Array
-from incmine.arrays.packed import Part
+from incmine.arrays.packed import Part, n_rows_of
 from incmine.arrays.rows import NO_ROWS, Coded, resized
 from incmine.arrays.sorting import distinct_rows
 from incmine.base.limits import Budget, poll_cancel, wait_for
@@ -74,7 +74,7 @@ def search(
     most: int | None = None,
 ) -> Found:
     """Solve the `Problem` with these fields, or give up after `most` itemsets."""
-    n_new = sum(part.n_rows for part in parts) - len(history.needs)
+    n_new = n_rows_of(parts) - len(history.needs)
     is_window = not len(counts) + len(history.minsup)
     offsets, ranks, keys, longest, n_read, n_items = ranked(
         parts, n_new, min_rows, budget, is_window=is_window

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from incmine.arrays.jit import Array
-from incmine.arrays.packed import Part, unpacked
+from incmine.arrays.packed import Part, n_rows_of, unpacked
 from incmine.arrays.rows import Coded, Rows
 from incmine.base.errors import MemoryLimitError, ParameterError
 from incmine.base.limits import Budget
@@ -73,7 +73,7 @@ class TopK:
 
     def _guess(self, parts: Sequence[Part], budget: Budget) -> int:
         """A threshold that is likely to be just low enough, or else too high."""
-        n_rows = sum(part.n_rows for part in parts)
+        n_rows = n_rows_of(parts)
         if n_rows < _SAMPLE_STEP * _LEAST_SAMPLE:
             return max(n_rows * 7 // 8, 1)
         sample, first = [], 0
@@ -88,7 +88,7 @@ class TopK:
         except MemoryLimitError:
             return n_rows
         self._most = max(self._most, 4 * len(tried.counts))
-        n_sampled = sum(rows.n_rows for rows in sample)
+        n_sampled = n_rows_of(sample)
         scale = n_rows / n_sampled
         if len(tried.wanted) < self.k:
             counts = tried.counts * scale, tried.wanted * scale
@@ -102,7 +102,7 @@ class TopK:
         self, parts: Sequence[Part], min_count: int, lowest: int, budget: Budget
     ) -> tuple[_Tried, Found]:
         """From `high` up there are too few itemsets, and `low` is too low for the memory."""
-        low, high, most = lowest - 1, sum(part.n_rows for part in parts) + 1, self._most
+        low, high, most = lowest - 1, n_rows_of(parts) + 1, self._most
         failure = None
         while True:
             min_count = max(min(min_count, high - 1), low + 1)

@@ -1,7 +1,7 @@
 """Turn whatever a user hands to a miner into batches."""
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from os import PathLike
 from typing import Any
 
@@ -52,14 +52,35 @@ def batches(source: Any, room: Callable[[], int] = lambda: CHUNK) -> Iterator[Ba
 
 
 def _is_table(source: Any) -> bool:
-    return hasattr(type(source), "__arrow_c_stream__") or type(source).__name__ == "LazyFrame"
+    kind = type(source)
+    if kind.__name__ in ("Series", "ChunkedArray"):
+        return False
+    return hasattr(kind, "__arrow_c_stream__") or kind.__name__ == "LazyFrame"
 
 
-def _from_table(table: Any) -> Iterator[Batch]:
+def read_alike(first: Any, second: Any) -> tuple[Iterator[Batch], Iterator[Batch]]:
+    """The batches of two sources, to be taken in turn. A second table gets the first one's bins."""
+    decisions = None
+
+    def read(source: Any) -> Iterator[Batch]:
+        nonlocal decisions
+        if _is_table(source):
+            decisions = yield from _from_table(source, decisions)
+        elif hasattr(source, "with_decisions"):
+            reader = source if decisions is None else source.with_decisions(decisions)
+            yield from reader
+            decisions = reader.decisions
+        else:
+            yield from batches(source)
+
+    return read(first), read(second)
+
+
+def _from_table(table: Any, decisions: Any = None) -> Generator[Batch, None, Any]:
     """Nobody sees this reader's description, so what it leaves out is told by a warning."""
     from incmine.sources.readers.reader import read_transactions
 
-    reader = read_transactions(table)
+    reader = read_transactions(table, decisions=decisions)
     try:
         yield from reader
     except InputError as error:
@@ -74,6 +95,7 @@ def _from_table(table: Any) -> Iterator[Batch]:
         is_categorical and ", without " in reader.description
     ):
         warnings.warn(reader.description, stacklevel=2)
+    return reader.decisions
 
 
 def _from_sequence(source: Sequence[Any]) -> Iterator[Batch]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from incmine.arrays.jit import Array, inline, lean_kernel
 from incmine.arrays.numbering import Numbering
-from incmine.arrays.packed import Part, in_chunks
+from incmine.arrays.packed import CACHED_CHUNK, Part, in_chunks
 from incmine.arrays.rows import Rows, resized
 from incmine.base.limits import Budget, poll_cancel
 from incmine.data.vocabulary import Vocabulary
@@ -40,7 +40,6 @@ from incmine.search.sliding.layout import (
 )
 from incmine.search.sliding.walk import walk
 
-_CHUNK_BYTES = 2**19
 # Nanoseconds for a move and for listing an itemset, as measured on the benchmark's long windows.
 _MOVE_EFFORT, _ENTRY_EFFORT = 40_000, 15
 _STATE_FIELDS = STATE.names or ()
@@ -113,7 +112,7 @@ class KeptSearch:
             unlink(self._index, stop, self._stop)
             self._stop = stop
 
-        chunks = list(in_chunks(entering, _CHUNK_BYTES))
+        chunks = list(in_chunks(entering, CACHED_CHUNK))
         self._make_room(step.n_entered, sum(len(rows.items) for rows in chunks))
         leaving = self._start, self._start + step.n_left
         self._count(*leaving, -1, NEVER)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from datetime import timedelta, tzinfo
 from typing import Any
 
@@ -46,6 +47,10 @@ class Reader:
     def decisions(self) -> Any:
         """What has been fixed about the columns, as a JSON value for `decisions=`."""
         return self._options.findings.decisions
+
+    def with_decisions(self, decisions: Any) -> "Reader":
+        """A reader of the same inputs that keeps the items of another, as `decisions=` does."""
+        return Reader(self._sources, replace(self._options, findings=Findings(decisions)))
 
     @property
     def bytes_read(self) -> int:

@@ -1,0 +1,135 @@
+"""Short itemsets as the lines of a matrix, and their true counts in any transactions.
+
+A line holds an itemset's keys in rising order, and then `PAD`. A line of nothing else is the empty
+itemset, whose count is the number of transactions.
+"""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from incmine.arrays.bits import lowest_bit, popcount
+from incmine.arrays.jit import Array, lean_kernel
+from incmine.arrays.lookup import HashedRows, hashed, positions
+from incmine.arrays.numbering import GOLDEN, number
+from incmine.arrays.packed import Part, unpacked
+from incmine.arrays.rows import Coded, Rows, matrix_rows, offsets_of
+from incmine.base.limits import Budget, poll_cancel
+from incmine.search.layout import ALL
+from incmine.search.run import BURST_EFFORT, search
+
+PAD = 2**63 - 1  # no item has this key
+_MOST_WORDS = 128  # of an item's bitset at a time, so that all of them stay in the cache
+
+
+def frequent_lines(
+    parts: Sequence[Part], max_length: int, budget: Budget, most: int | None = None
+) -> tuple[Array, Array]:
+    """Every itemset within the length whose count reaches `budget.min_count`, and the counts."""
+    found = search(
+        parts, budget, report=ALL, min_rows=budget.min_count, max_length=max_length, most=most
+    )
+    budget.check(len(found.counts) * 8 * (4 * max_length + 16))  # until they are compared
+    return as_lines(found.itemsets, max_length), found.counts
+
+
+def as_lines(itemsets: Coded, width: int) -> Array:
+    lines = np.full((len(itemsets.offsets) - 1, width), PAD)
+    _insert(itemsets.offsets, itemsets.codes.astype(np.uint32, copy=False), itemsets.keys, lines)
+    return lines
+
+
+def as_rows(lines: Array) -> Rows:
+    is_item = lines != PAD
+    return Rows(offsets_of(is_item.sum(axis=1)), lines[is_item])
+
+
+def indexed(lines: Array) -> HashedRows:
+    """Distinct lines, ready for `places`."""
+    return hashed(matrix_rows(lines))
+
+
+def places(lines: Array, among: HashedRows) -> Array:
+    """Where each line stands among those others, or -1."""
+    return positions(among, *matrix_rows(lines))
+
+
+class LineCounter:
+    """Counts some itemsets. It makes a bitset for each of their items, over some rows at a time."""
+
+    def __init__(self, lines: Array) -> None:
+        codes, keys = number(np.append(PAD, lines))  # so the padding gets the code 0
+        self._lines = np.zeros((len(lines), max(lines.shape[1], 4)), np.uint32)
+        self._lines[:, : lines.shape[1]] = codes[1:].reshape(lines.shape)
+        n_slots = max(8 << len(keys).bit_length(), 256)
+        self._keys, self._codes = np.full(n_slots, PAD), np.zeros(n_slots, np.uint32)
+        _fill(keys, self._keys, self._codes)
+        self._n_codes = len(keys)
+        n_words = BURST_EFFORT // max(len(lines) + 16 * len(keys), 1)
+        self._n_words = min(max(n_words, 8), _MOST_WORDS)
+
+    def counts(self, parts: Iterable[Part]) -> Array:
+        counts = np.zeros(len(self._lines), np.int64)
+        for offsets, items in map(unpacked, parts):
+            for start in range(0, len(offsets) - 1, 64 * self._n_words):
+                poll_cancel()
+                block = offsets[start : start + 64 * self._n_words + 1]
+                bits = np.zeros((self._n_codes + 1, (len(block) + 62) // 64), np.int64)
+                _count(block, items, self._keys, self._codes, self._lines, bits, counts)
+        return counts
+
+
+@lean_kernel
+def _insert(offsets: Array, codes: Array, keys: Array, lines: Array) -> None:
+    for row in range(len(lines)):
+        for length in range(offsets[row + 1] - offsets[row]):
+            key, at = keys[codes[offsets[row] + length]], length
+            while at and lines[row, at - 1] > key:
+                lines[row, at] = lines[row, at - 1]
+                at -= 1
+            lines[row, at] = key
+
+
+@lean_kernel
+def _fill(wanted: Array, keys: Array, codes: Array) -> None:
+    """A hash table with linear probing. Its empty slots have `PAD`, and the code 0."""
+    shift, mask = np.uint64(64 - lowest_bit(len(keys))), np.uint64(len(keys) - 1)
+    for code in range(1, len(wanted)):
+        slot = (np.uint64(wanted[code]) * GOLDEN) >> shift
+        while codes[slot]:
+            slot = (slot + np.uint64(1)) & mask
+        keys[slot], codes[slot] = wanted[code], code
+
+
+@lean_kernel
+def _count(
+    offsets: Array,
+    items: Array,
+    keys: Array,
+    codes: Array,
+    lines: Array,
+    bits: Array,
+    counts: Array,
+) -> None:
+    """Items that nobody wants go to bitset 0, which then gets every row, as the padding needs."""
+    shift, mask = np.uint64(64 - lowest_bit(len(keys))), np.uint64(len(keys) - 1)
+    for row in range(len(offsets) - 1):
+        place, bit = np.uint64(row >> 6), np.int64(1) << (row & 63)
+        bits[0, place] |= bit
+        for at in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            item = items[at]
+            slot = (np.uint64(item) * GOLDEN) >> shift
+            while min(np.uint64(keys[slot] ^ item), np.uint64(codes[slot])):  # another key is there
+                slot = (slot + np.uint64(1)) & mask
+            bits[codes[slot], place] |= bit
+    spare, n_words = np.uint32(len(bits) - 1), np.uint64(bits.shape[1])
+    for line in range(len(lines)):
+        a, b, c, d = lines[line, 0], lines[line, 1], lines[line, 2], lines[line, 3]
+        for more in range(4, lines.shape[1]):
+            for word in range(n_words):
+                bits[spare, word] = bits[d, word] & bits[lines[line, more], word]
+            d = spare
+        count = 0
+        for word in range(n_words):
+            count += popcount(bits[a, word] & bits[b, word] & bits[c, word] & bits[d, word])
+        counts[line] += count
