@@ -27,7 +27,8 @@ from incmine.sources.readers.attributes import MANY_FLAGS, ColumnRule, attribute
 from incmine.sources.readers.blocks import InputTable, TextBlock, name_cells, text_blocks
 from incmine.sources.readers.categories import check_bins, fixed, sampled, tell
 from incmine.sources.readers.guessing.names import is_identifier
-from incmine.sources.readers.guessing.plans import listed, plan_for, resolve
+from incmine.sources.readers.guessing.planner import Planner
+from incmine.sources.readers.guessing.plans import listed, resolve
 from incmine.sources.readers.items import RowError, until_fault
 from incmine.sources.readers.options import DATE_ORDERS, Options, flag
 from incmine.sources.readers.selection import selected
@@ -58,7 +59,7 @@ def read_arff(text: Text, options: Options, say: Callable[[str], None]) -> Itera
     is_long = is_long or (options.wants_time and options.findings.has_first_rules)
     times: Any = ()
     if options.wants_time:
-        times = plan_for(table, replace(options, format="categorical")).time
+        times = Planner(table, options).time
         options = _with_date_order([attributes[index] for index in times], text.name, options)
     if is_long or (options.item and options.format not in _LAYOUTS):  # a table like any other
         yield from read_table(table, options, say)

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 
 from incmine.data.batch import Batch
 from incmine.sources.readers.blocks import InputTable
-from incmine.sources.readers.guessing.plans import describe, listed, plan_for
+from incmine.sources.readers.guessing.planner import Planner
+from incmine.sources.readers.guessing.plans import describe, listed
 from incmine.sources.readers.items import until_fault
 from incmine.sources.readers.options import Options
 from incmine.sources.readers.returns import without_returns
@@ -15,7 +16,7 @@ def read_table(table: InputTable, options: Options, say: Callable[[str], None]) 
     if not len(table.sample) and not table.is_pipe and next(table.blocks(), None) is None:
         say(f"{table.kind}, no rows")
         return
-    plan = plan_for(table, options)
+    plan = Planner(table, options).plan()
     rows = RowReader(table, plan, options)
     description = f"{table.kind}, {describe(table, plan)}"
     if plan.key or options.group_by_time:

@@ -29,6 +29,11 @@ def plain(name: object) -> str:
     return re.sub(r"[\W_]+", "", str(name).casefold())
 
 
+def stem(name: str) -> str:
+    """What `Item 1` and `Item 2` share, or `T100` and `T200`."""
+    return name.rstrip("0123456789")
+
+
 @lru_cache(maxsize=1024)
 def role(name: object) -> Role | None:
     word = plain(name)
@@ -56,10 +61,6 @@ def is_moment(cell: object) -> bool:
     """Whether a cell looks like a date or a time of day."""
     date, clock = r"(\d{4}|\d\d?)([-/.])\d\d?\2(\d{4}|\d\d?)", r"\d\d?:\d\d[\d:. +Z-]*([AaPp][Mm])?"
     return bool(re.fullmatch(f"{date}([ T]{clock})?|{clock}", str(cell)))
-
-
-def slot_number(name: object) -> int:
-    return int(re.sub(r"\D", "", str(name))[:18])
 
 
 def is_receipt_number(cell: str) -> bool:
