@@ -74,11 +74,21 @@ def test_a_malformed_row(request, save, is_chunked, good, bad, n_before, cause):
             [{"a", "b"}, {"b"}] * 3,
         ),
         *(
-            (f"{title}\n" + "a,b\nb\n" * 3, "--skip-lines 1", answer, [*first, *[{"a", "b"}, {"b"}] * 3])
+            (
+                f"{title}\n" + "a,b\nb\n" * 3,
+                "--skip-lines 1",
+                answer,
+                [*first, *[{"a", "b"}, {"b"}] * 3],
+            )
             for title in ("Sales", "week 9 of 2024", "shop: leeds")
             for answer, first in (({"skip_lines": 1}, []), ({"format": "baskets"}, [{title}]))
         ),
-        ("a,1,\nb,2,c\na,3,d\n", "--format baskets", {"format": "baskets"}, [{"a", 1}, {"b", 2, "c"}, {"a", 3, "d"}]),
+        (
+            "a,1,\nb,2,c\na,3,d\n",
+            "--format baskets",
+            {"format": "baskets"},
+            [{"a", 1}, {"b", 2, "c"}, {"a", 3, "d"}],
+        ),
         ("order,item\n1,a|b\n2,c\n", "--item-sep", {"item_separator": "|"}, [{"a", "b"}, {"c"}]),
         (
             "Nr,a,b\n1,0,1\n2,1,0\n3,1,1\n4,0,1\n",
