@@ -12,6 +12,7 @@ from incmine.cli.mining import Share
 # A flag that is not here is told by its own name.
 _PHRASES = {
     "--where": "Only rows where {}",
+    "--split": "The group {} is set against the rest",
     "--exclude": "Without the item {}",
     "--ignore": "Without the column {}",
     "--quantity": "Without rows that have zero or less in {}",

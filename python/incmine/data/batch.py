@@ -58,6 +58,13 @@ class Batch:
         offsets = offsets_of(is_kept)[self.offsets].astype(np.int32)
         return Batch(offsets, self.values[is_kept], self.labels, self.times)
 
+    def with_item(self, item: Item, is_given: Array) -> "Batch":
+        """The same transactions, some of them with one more item at their end."""
+        codes, items = self.distinct()
+        codes = np.insert(codes, self.offsets[1:][is_given], len(items))
+        more = Batch.from_codes(self.offsets + offsets_of(is_given), codes, [*items, item])
+        return Batch(more.offsets, more.values, more.labels, self.times)
+
     def distinct(self) -> tuple[Array, list[Item]]:
         """The items in use, and for each entry of `values` its place among them."""
         if self.labels is not None and self.labels.dtype == object:

@@ -54,6 +54,16 @@ class Clock:
             period += 1
         return period
 
+    def periods(self, times: Array) -> Array:
+        if self.length <= HOUR:
+            return np.asarray(self.period(times))  # type: ignore[arg-type]
+        ordered, periods, starts, at = np.sort(times), [], [], 0
+        while at < len(ordered):
+            periods.append(self.period(int(ordered[at])))
+            starts.append(ordered[at])
+            at = int(ordered.searchsorted(self.start(periods[-1] + 1)))
+        return np.array(periods)[np.searchsorted(starts, times, "right") - 1]
+
     def local(self, time: int) -> datetime:
         return (_EPOCH + time * _TICK).astimezone(self.zone)
 

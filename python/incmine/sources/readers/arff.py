@@ -30,6 +30,7 @@ from incmine.sources.readers.guessing.names import is_identifier
 from incmine.sources.readers.guessing.planner import Planner
 from incmine.sources.readers.guessing.plans import listed, resolve
 from incmine.sources.readers.items import RowError, until_fault
+from incmine.sources.readers.marking import Marker
 from incmine.sources.readers.options import DATE_ORDERS, Options, flag
 from incmine.sources.readers.selection import selected
 from incmine.sources.readers.streams import Text
@@ -57,6 +58,11 @@ def read_arff(text: Text, options: Options, say: Callable[[str], None]) -> Itera
     table = InputTable(text.name, "ARFF", names, first, dense_blocks, text.is_pipe)
     is_long = options.key or options.quantity or options.group_by_time or options.format == "long"
     is_long = is_long or (options.wants_time and options.findings.has_first_rules)
+    marker = None
+    if options.split:
+        marker = Marker(options, text.name, replace(table, sample=first.head(0)))
+        marker.leave_out_flag(table)
+        options = marker.options
     times: Any = ()
     if options.wants_time:
         times = Planner(table, options).time
@@ -79,10 +85,13 @@ def read_arff(text: Text, options: Options, say: Callable[[str], None]) -> Itera
 
     def read(block: Any) -> Batch:
         batch = name_cells(*rows.cells(block), rows.item)
+        if marker and marker.column is not None:
+            batch = marker.rows(batch, rows.column(block, marker.column))
         return replace(batch, times=clock.read(rows.dense(block))) if times else batch
 
     chosen = selected(stream, table, where, options, is_counted=True, cells_of=rows.dense)
-    yield from until_fault(chosen, read)
+    batches = until_fault(chosen, read)
+    yield from marker.marked(batches) if marker else batches
 
 
 def _with_date_order(attributes: list[Attribute], name: str, options: Options) -> Options:
@@ -193,6 +202,17 @@ class _Rows:
         return replace(
             block, cells=block.cells.take(cols.to_arrow(np.arange(len(codes)), is_known))
         )
+
+    def column(self, block: TextBlock, index: int) -> list[Any]:
+        """The values of one attribute, also where a sparse row omits them."""
+        offsets, positions, codes, values = self.cells(block)
+        at = np.flatnonzero(positions == index)
+        chosen = np.full(len(block), len(values) - 1)
+        chosen[offsets.searchsorted(at, "right") - 1] = codes[at]
+        used, places = np.unique(chosen, return_inverse=True)
+        cells = [values[code] if code >= 0 else None for code in used.tolist()]
+        meant = cols.convert(places, cells, lambda cell: self._value(index, cell))
+        return [meant[place] for place in places.tolist()]
 
     def cells(self, block: TextBlock) -> tuple[Array, Array, Array, list[str]]:
         """The offsets of the rows, each value's attribute and code, and the values by code."""

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from incmine.arrays.jit import Array
 from incmine.base.errors import InputError
 from incmine.data.batch import Batch, Item
-from incmine.data.clock import HOUR, Clock, span_text
+from incmine.data.clock import Clock, span_text
 from incmine.data.fields import MISSING
 from incmine.sources.readers import columns as cols
 from incmine.sources.readers.blocks import Block
@@ -55,7 +55,7 @@ class Grouper:
         rows = self.reader.read(block)
         keys = self._keys(block)
         if self.clock and rows.times is not None:
-            keys.insert(0, to_arrow(_periods(self.clock, rows.times)))
+            keys.insert(0, to_arrow(self.clock.periods(rows.times)))
         marks = {"line": to_arrow(block.numbers), **dict(zip(self.keys, keys, strict=True))}
         marks |= {f"same{n}": cols.as_texts(block.column(i)) for n, i in enumerate(self.shared)}
         return Events(rows, pa.Table.from_arrays(list(marks.values()), list(marks)))
@@ -122,7 +122,8 @@ class Grouper:
                 open_items = _items(rows, starts[-1], len(rows))
                 open_time = None if times is None else times[-1:]
             basket = replace(Batch.from_lists([open_items]), times=open_time)
-            watch.open_basket = finished(without_returns(basket), self.options)
+            sales, marker = without_returns(basket), self.reader.marker
+            watch.open_basket = finished(marker.mark(sales) if marker else sales, self.options)
             watch.open_key = [str(marks[key][int(n_good)]) for key in self.keys]
             if fault:
                 raise InputError(f"{self.table.name}, {fault}")
@@ -179,17 +180,6 @@ def _items(rows: Batch, start: Any, stop: Any) -> dict[Item, None]:
 def _trimmed(batch: Batch) -> Batch:
     start, stop = batch.offsets[[0, -1]]
     return replace(batch, offsets=batch.offsets - start, values=batch.values[start:stop])
-
-
-def _periods(clock: Clock, times: Array) -> Array:
-    if clock.length <= HOUR:
-        return np.asarray(clock.period(times))  # type: ignore[arg-type]
-    ordered, periods, starts, at = np.sort(times), [], [], 0
-    while at < len(ordered):
-        periods.append(clock.period(int(ordered[at])))
-        starts.append(ordered[at])
-        at = int(ordered.searchsorted(clock.start(periods[-1] + 1)))
-    return np.array(periods)[np.searchsorted(starts, times, "right") - 1]
 
 
 def _is_another_day(before: pa.Array, after: pa.Array) -> Array:

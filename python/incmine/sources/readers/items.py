@@ -154,7 +154,8 @@ def finished(batch: Batch, options: Options) -> Batch:
     """Whole transactions, after the options that change them."""
     if options.exclude:
         batch = without(batch, options.exclude)
-    return capped(batch, options.max_items) if options.max_items else batch
+    mark = options.split.item if options.split else None
+    return capped(batch, options.max_items, mark) if options.max_items else batch
 
 
 def without(batch: Batch, excluded: frozenset[Item]) -> Batch:
@@ -164,16 +165,20 @@ def without(batch: Batch, excluded: frozenset[Item]) -> Batch:
     return batch.keep(np.array([item not in unwanted for item in items], bool)[codes])
 
 
-def capped(batch: Batch, max_items: int) -> Batch:
-    """Split each longer transaction into as few parts as will do, of even length (thesis 5.3)."""
+def capped(batch: Batch, max_items: int, mark: Item | None) -> Batch:
+    """Split each longer transaction into as few parts as will do, of even length (thesis 5.3).
+
+    Every part keeps `mark`, which does not count.
+    """
     if np.diff(batch.offsets).max(initial=0) <= max_items:
         return batch
     parts, sources = [], []
     for source, basket in enumerate(batch.to_lists()):
         items = list(dict.fromkeys(basket)) if len(basket) > max_items else basket
+        marks, items = [x for x in items if x == mark], [x for x in items if x != mark]
         n_parts = max(1, -(-len(items) // max_items))
         cuts = (len(items) * part // n_parts for part in range(n_parts + 1))
-        parts += [items[start:stop] for start, stop in pairwise(cuts)]
+        parts += [items[start:stop] + marks for start, stop in pairwise(cuts)]
         sources += [source] * n_parts
     split = Batch.from_lists(parts)
     times = None if batch.times is None else batch.times[sources]

@@ -22,6 +22,7 @@ from incmine.sources.readers.blocks import InputTable, TypedBlock
 from incmine.sources.readers.guessing.plans import resolve
 from incmine.sources.readers.guessing.sniffing import SAMPLE_ROWS
 from incmine.sources.readers.items import RowError, until_fault
+from incmine.sources.readers.marking import Marker
 from incmine.sources.readers.options import Options, flag
 from incmine.sources.readers.streams import MAX_LINE_BYTES, Chunk, Text
 from incmine.sources.readers.tables import read_table
@@ -50,7 +51,8 @@ def read_json(text: Text, options: Options, say: Callable[[str], None]) -> Itera
         blocks, how = _parsed(text.name, text, list), "JSON Lines, one basket a line"
     options.refuse_columns(text.name, "lists in JSON")
     say(how)
-    return until_fault(blocks, lambda block: cols.baskets_of(block.columns[0]))
+    batches = until_fault(blocks, lambda block: cols.baskets_of(block.columns[0]))
+    return Marker(options, text.name).marked(batches) if options.split else batches
 
 
 def events_table(
@@ -106,7 +108,7 @@ class _Fields:
         with watching(Watch(current_watch().skip and (lambda *_: None))):
             sample = next(self.from_python([first.head(SAMPLE_ROWS)]), first.head(0))
             table = InputTable(self.name, kind, self.names, sample, blocks, is_pipe)
-            for wanted in options.columns:  # a field that the user names may come later
+            for wanted in options.sought:  # a field that the user names may come later
                 ahead = iter(()) if is_pipe else blocks()
                 while not _has(table, wanted) and next(ahead, None) is not None:
                     pass

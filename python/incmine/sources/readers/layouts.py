@@ -122,7 +122,11 @@ def _read_text(text: Text, options: Options, say: Say) -> Iterator[Batch]:
     say(f"{kind}, one {'basket' if shape.kind == 'baskets' else 'transaction'} a line")
     batches = read_lines(text, shape, options)
     if separator := options.item_separator or shape.item_separator:
-        return (split_items(batch, separator) for batch in batches)
+        batches = (split_items(batch, separator) for batch in batches)
+    if options.split:
+        from incmine.sources.readers.marking import Marker
+
+        return Marker(options, text.name).marked(batches)
     return batches
 
 

@@ -12,6 +12,7 @@ from incmine.sources.readers.findings import Findings
 
 FORMATS = ("fimi", "spmf", "zaki", "baskets", "long", "onehot", "categorical", "jsonl", "arff")
 DATE_ORDERS = ("dmy", "mdy", "ymd")
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 MAX_BINS = 1000
@@ -27,6 +28,14 @@ class Condition(NamedTuple):
     values: tuple[Any, ...]
     is_negated: bool = False
     whole: str | None = None  # the text before it was split at commas, which may be one value
+
+
+class Splitting(NamedTuple):
+    """The transactions that meet the condition get the item."""
+
+    item: str
+    condition: Condition
+    days: tuple[int, ...]  # from Monday as 0, for a condition such as `weekday=sat,sun`
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +61,7 @@ class Options:
     skip_lines: int | None
     encoding: str
     where: tuple[Condition, ...]
+    split: Splitting | None
     bins: dict[str | int, Bins]
     n_bins: int
     wants_bins: bool
@@ -72,6 +82,13 @@ class Options:
             *tested,
             *self.bins,
         )
+
+    @property
+    def sought(self) -> Columns:
+        """`columns`, and that of the split, which says nothing about the layout."""
+        if self.split is None or self.split.days:
+            return self.columns
+        return (*self.columns, self.split.condition.column)
 
     def refuse_columns(self, name: str, layout: str) -> None:
         """For a layout that has none."""
@@ -101,7 +118,7 @@ def several(value: Any) -> tuple[Any, ...]:
     return tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
 
 
-def conditions(where: Any) -> tuple[Condition, ...]:
+def conditions(where: Any, option: str = "where") -> tuple[Condition, ...]:
     """From `{"status": [500, 503]}`, or from texts such as `status=500,503` and `customer!=`."""
     if isinstance(where, Mapping):
         return tuple(Condition(name, several(v) or (None,)) for name, v in where.items())
@@ -109,10 +126,26 @@ def conditions(where: Any) -> tuple[Condition, ...]:
     for text in several(where):
         name, equals, value = str(text).partition("=")
         if not (equals and name.rstrip("!")) or name[-1] in "<>":
-            raise ParameterError(f"{flag('where')} is COLUMN=VALUE or COLUMN!=VALUE; got {text!r}")
+            raise ParameterError(f"{flag(option)} is COLUMN=VALUE or COLUMN!=VALUE; got {text!r}")
         values = tuple(value.removeprefix("=").split(","))  # `==`, as in pandas
         found.append(Condition(name.removesuffix("!").strip(), values, name.endswith("!"), value))
     return tuple(found)
+
+
+def splitting(text: object) -> Splitting | None:
+    if text is None:
+        return None
+    item = str(text).strip()
+    [condition] = conditions(item, "split")
+    names = [weekday(value) for value in condition.values]
+    is_by_day = str(condition.column).lower() == "weekday" and all(x in WEEKDAYS for x in names)
+    return Splitting(item, condition, tuple(map(WEEKDAYS.index, names)) if is_by_day else ())
+
+
+def weekday(text: str) -> str:
+    """`saturday` for `Sat` or `SA`. A text that starts the name of no one day stays as it is."""
+    days = [day for day in WEEKDAYS if day.startswith(text.strip().rstrip(".").lower())]
+    return days[0] if len(days) == 1 else text
 
 
 def bins_by_column(bins: Any) -> dict[Any, Bins]:

@@ -94,6 +94,7 @@ def read_transactions(
     encoding: str = "utf-8",
     sheet: str | int | None = None,
     where: Mapping[Any, Any] | str | Iterable[str] | None = None,
+    split: str | None = None,
     bins: int | Mapping[Any, int | Iterable[float]] | str | Iterable[str] | None = None,
     sample_rows: int | None = None,
     decisions: Any = None,
@@ -123,6 +124,8 @@ def read_transactions(
         encoding: That of text files. UTF-8 may have a byte-order mark.
         sheet: The sheet of a workbook, by name or by its number from 1.
         where: Keep only some rows: `{"status": [500, 503]}`, `"status=500"` or `"customer!="`.
+        split: A condition as for `where`, or `"weekday=sat,sun"`. The transactions that meet it get
+            this text as an item, and its column gives no other. It is the `split` for `compare`.
         bins: How many bins a measurement has, or by column a number or edges: `{"age": [18, 30]}`.
         sample_rows: How many of the first rows fix the bins, and which columns are left out.
         decisions: The `.decisions` of an earlier reader, whose items this one is to keep.
@@ -154,6 +157,7 @@ def read_transactions(
         skip_lines=None if skip_lines is None else whole(flag("skip_lines"), skip_lines, 0),
         encoding=checks.codec(encoding),
         where=checks.conditions(where),
+        split=checks.splitting(split),
         bins=binned,
         n_bins=n_bins if isinstance(n_bins, int) else N_BINS,
         wants_bins=wants_bins,

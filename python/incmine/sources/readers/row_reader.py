@@ -23,6 +23,7 @@ from incmine.sources.readers.items import (
     text_item,
     truth,
 )
+from incmine.sources.readers.marking import Marker
 from incmine.sources.readers.options import Options, flag
 from incmine.sources.readers.returns import with_returns
 from incmine.sources.readers.selection import selected
@@ -32,8 +33,10 @@ from incmine.sources.readers.times import TimeReader
 class RowReader:
     """Makes a transaction of each row."""
 
-    def __init__(self, table: InputTable, plan: Plan, options: Options) -> None:
-        self.table, self.plan, self.options = table, plan, options
+    def __init__(
+        self, table: InputTable, plan: Plan, options: Options, marker: Marker | None
+    ) -> None:
+        self.table, self.plan, self.options, self.marker = table, plan, options, marker
         self._categories = Categories(table, plan, options)
         all_blocks = None if table.is_pipe else table.blocks
         self.times = TimeReader(plan.time, table.names, options, all_blocks)
@@ -61,6 +64,8 @@ class RowReader:
                 batch = self._as_in_a_frame(batch)
             if plan.item_separator:
                 batch = split_items(batch, plan.item_separator)
+        if self.marker and self.marker.column is not None:
+            batch = self.marker.rows(batch, block.column(self.marker.column))
         if plan.quantity is not None:
             is_bought = self._is_bought(block, plan.quantity)
             batch = batch.keep(is_bought.repeat(np.diff(batch.offsets)))

@@ -28,7 +28,7 @@ def selected(
     wanted: dict[tuple[int, bool], list[Condition]] = {}
     for index, condition in zip(columns, options.where, strict=True):
         wanted.setdefault((index, condition.is_negated), []).append(condition)
-    tests = {key: _Alternatives(conditions) for key, conditions in wanted.items()}
+    tests = {key: Alternatives(conditions) for key, conditions in wanted.items()}
 
     def select(block: Block) -> Block:
         cells, is_kept = cells_of(block) if cells_of else block, np.ones(len(block), bool)
@@ -46,14 +46,16 @@ def selected(
             options.findings.note(f"{table.name}: {flag('where')}: {absent}")
 
 
-class _Alternatives:
-    """The values that are looked for in one column."""
+class Alternatives:
+    """The values that are looked for in one column. `respell` makes further spellings one."""
 
-    def __init__(self, conditions: list[Condition]) -> None:
-        self._conditions = conditions
-        self._wanted = {value_text(value) for test in conditions for value in test.values}
-        self._wanted |= {value_text(test.whole) for test in conditions if test.whole is not None}
-        self._lookout = Lookout(filter(None, self._wanted))
+    def __init__(
+        self, conditions: list[Condition], respell: Callable[[str], str] | None = None
+    ) -> None:
+        self._conditions, self._respell = conditions, respell
+        self.wanted = {self._text(value) for test in conditions for value in test.values}
+        self.wanted |= {self._text(test.whole) for test in conditions if test.whole is not None}
+        self._lookout = Lookout(filter(None, self.wanted))
 
     def holds(self, column: cols.Column) -> Array:
         """Whether each cell is one of the values or, if it is a list, has one."""
@@ -62,22 +64,26 @@ class _Alternatives:
         texts = cols.convert(codes, values, self._spelled)
         if self._lookout.unseen:
             self._lookout.see_items(list(filter(None, texts)))
-        is_wanted = np.array([*(text in self._wanted for text in texts), False])
+        is_wanted = np.array([*(text in self.wanted for text in texts), False])
         holds, is_filled = np.zeros((2, len(column)), bool)
         holds[rows[is_wanted[codes]]] = True
         is_filled[rows[codes >= 0]] = True
-        return holds | ~is_filled if None in self._wanted else holds
+        return holds | ~is_filled if None in self.wanted else holds
 
     def absences(self, problem: str) -> Iterator[str]:
         unseen = self._lookout.unseen
         for test in self._conditions:
-            if value_text(test.whole) in {None, *unseen}:
-                for text in filter(None, map(value_text, test.values)):
+            if self._text(test.whole) in {None, *unseen}:
+                for text in filter(None, map(self._text, test.values)):
                     if text in unseen:
                         yield absence(text, self._lookout.others, problem)
 
+    def _text(self, value: Any) -> str | None:
+        text = value_text(value)
+        return self._respell(text) if text and self._respell else text
+
     def _spelled(self, value: Any) -> str | None:
         """Midnight is spelled as its day, unless it is wanted in full."""
-        text = value_text(value)
+        text = self._text(value)
         is_day = isinstance(value, datetime) and str(value).endswith(" 00:00:00")
-        return str(value.date()) if is_day and text not in self._wanted else text
+        return str(value.date()) if is_day and text not in self.wanted else text

@@ -7,6 +7,7 @@ from incmine.sources.readers.blocks import InputTable
 from incmine.sources.readers.guessing.planner import Planner
 from incmine.sources.readers.guessing.plans import describe, listed
 from incmine.sources.readers.items import until_fault
+from incmine.sources.readers.marking import Marker
 from incmine.sources.readers.options import Options
 from incmine.sources.readers.returns import without_returns
 from incmine.sources.readers.row_reader import RowReader
@@ -16,8 +17,9 @@ def read_table(table: InputTable, options: Options, say: Callable[[str], None]) 
     if not len(table.sample) and not table.is_pipe and next(table.blocks(), None) is None:
         say(f"{table.kind}, no rows")
         return
-    plan = Planner(table, options).plan()
-    rows = RowReader(table, plan, options)
+    marker = Marker(options, table.name, table) if options.split else None
+    plan = marker.plan(table) if marker else Planner(table, options).plan()
+    rows = RowReader(table, plan, options, marker)
     description = f"{table.kind}, {describe(table, plan)}"
     if plan.key or options.group_by_time:
         from incmine.sources.readers.grouping import Grouper
@@ -26,10 +28,13 @@ def read_table(table: InputTable, options: Options, say: Callable[[str], None]) 
     else:
         say(description)
         batches = until_fault(rows.blocks(), rows.read)
-    for batch in batches:
-        sales = batch if plan.quantity is None else without_returns(batch)
-        options.findings.tally("receipts with nothing but returns", len(batch) - len(sales))
-        yield sales
+
+    def sales(batch: Batch) -> Batch:
+        kept = batch if plan.quantity is None else without_returns(batch)
+        options.findings.tally("receipts with nothing but returns", len(batch) - len(kept))
+        return kept
+
+    yield from marker.marked(map(sales, batches)) if marker else map(sales, batches)
     late = set(range(plan.n_planned, len(table.names))) - set(plan.late_columns(table, options))
     if late:
         names = [table.names[index] for index in sorted(late)]

@@ -200,7 +200,7 @@ def _from_polars(frame: Any) -> pa.Table:
 
 def _from_pandas(frame: Any, options: Options) -> InputTable:
     """The index is no column, unless an option names it, or it holds the times or groups rows."""
-    named = {str(name).casefold() for name in options.columns}
+    named = {str(name).casefold() for name in options.sought}
     is_named = any(str(name).casefold() in named for name in frame.index.names if name)
     is_named |= any(
         role(name) in (Role.RECEIPT, Role.OWNER) and frame.index.get_level_values(at).has_duplicates

@@ -55,7 +55,7 @@ def resolve(table: InputTable, option: str, wanted: Columns) -> list[int]:
             )
         if not matches and str(name).isdecimal() and 1 <= int(name) <= len(names):
             matches = [int(name) - 1]
-        if not matches and option not in ("where", "bins"):
+        if not matches and option not in ("where", "split", "bins"):
             matches = [i for i, other in names if str(other).startswith(f"{name}.")]
             if not matches and "," in str(name):
                 matches = resolve(table, option, tuple(map(str.strip, str(name).split(","))))
