@@ -11,7 +11,7 @@ import click
 from incmine.base.errors import IncMineError
 from incmine.cli.interrupts import INTERRUPTED, prompt_interrupts
 
-COMMANDS = ("rules", "mine", "show", "report", "generate", "warm")
+COMMANDS = ("rules", "mine", "compare", "show", "report", "generate", "warm")
 
 
 class _Commands(click.Group):

@@ -29,7 +29,7 @@ class Alpha(Share):
         alpha = super().convert(value, param, ctx)
         if not 0 < alpha < 1:
             self.fail(
-                f"the chance of any false rule is above 0 and below 1; got {value}", param, ctx
+                f"the chance of anything false is above 0 and below 1; got {value}", param, ctx
             )
         return alpha
 

@@ -13,6 +13,7 @@ from incmine.cli.mining import Share
 _PHRASES = {
     "--where": "Only rows where {}",
     "--split": "The group {} is set against the rest",
+    "--split-at": "What came before {} is set against all from then on",
     "--exclude": "Without the item {}",
     "--ignore": "Without the column {}",
     "--quantity": "Without rows that have zero or less in {}",

@@ -23,8 +23,8 @@ def with_split(reading: Reading, text: str) -> "tuple[Reading, Item]":
     """The reading that gives the group's transactions one item, and that item."""
     from incmine.sources.readers.items import text_item
 
-    if "=" in text and (split := splitting(text)):
-        return replace(reading, options=reading.options | {"split": split.item}), split.item
     if (item := text_item(text)) is None:
         raise click.UsageError("--split is COLUMN=VALUE or an item; got nothing")
+    if (isinstance(item, int) or "=" in item) and (split := splitting(item)):
+        return replace(reading, options=reading.options | {"split": str(item)}), split.item
     return reading, item

@@ -1,5 +1,6 @@
 """`compare`: from two data sets, or the two groups of one, to their differences."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +10,7 @@ from incmine.base.parameters import DEFAULT_MEMORY_LIMIT, MAX_COUNT, share, whol
 from incmine.change.comparison import Comparison
 from incmine.change.contrast import DEFAULT_MAX_LENGTH, DEFAULT_MIN_RATIO, Bar
 from incmine.change.split import Split
-from incmine.data.batch import Item
+from incmine.data.batch import Batch, Item
 from incmine.data.nearest import absence
 from incmine.miners.base import Miner
 from incmine.miners.exact import ExactMiner
@@ -17,7 +18,8 @@ from incmine.results.differences import Differences
 from incmine.results.display import item_text
 from incmine.results.result import Result
 from incmine.results.significance import DEFAULT_ALPHA, need_exact
-from incmine.sources.inputs import read_alike
+from incmine.sources.alike import read_alike
+from incmine.sources.inputs import is_table, table_batches
 
 LONGEST = 20
 
@@ -65,7 +67,10 @@ def compare(
         groups, names = _two(miner, a, b), names or ("a", "b")
     else:
         groups = _divided(miner, a, Split(split))
-        names = names or (item_text([split]), "the rest")
+        names = names or (
+            str(split) if str(split).isprintable() else item_text([split]),
+            "the rest",
+        )
     for name, group in zip(names, groups, strict=True):
         if not n_rows_of(group):
             raise InputError(f"the group {name!r} has no transactions, so nothing can be compared")
@@ -87,6 +92,10 @@ def _two(miner: Miner, a: Any, b: Any) -> tuple[list[Part], list[Part]]:
 
 
 def _divided(miner: Miner, data: Any, split: Split) -> tuple[list[Part], list[Part]]:
+    if is_table(data) and "=" in str(split.item):
+        from incmine.sources.readers.reader import read_transactions
+
+        data = table_batches(read_transactions(data, split=str(split.item)))
     miner.learn_many(_data(data))
     window = miner.transactions()
     window.budget.check(size_of(window.parts))
@@ -102,7 +111,9 @@ def _data(source: Any) -> Any:
         raise ParameterError(
             "a result does not keep its transactions: pass the miners or the data to compare"
         )
-    if not isinstance(source, Miner):
-        return source
-    window = source.transactions()
+    return window_batches(source) if isinstance(source, Miner) else source
+
+
+def window_batches(miner: Miner) -> Iterator[Batch]:
+    window = miner.transactions()
     return (window.vocabulary.decode(unpacked(part)) for part in window.parts)

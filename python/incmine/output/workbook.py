@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from math import inf
 from typing import Any, BinaryIO
 
 from openpyxl import Workbook
@@ -15,6 +16,7 @@ MOST_ROWS, MOST_CHARACTERS = 2**20 - 1, 2**15 - 1  # Excel's limits, under a row
 _NUMBER_FORMATS = {
     "count": "#,##0",
     "support": "0.00%",
+    "ratio": "0.00",
     "confidence": "0.0%",
     "lift": "0.00",
     "leverage": "0.00%",
@@ -37,7 +39,7 @@ class Sheet:
     def __init__(self, title: str, widths: dict[str, int]) -> None:
         self._book = Workbook(write_only=True)
         self._sheet = sheet = self._book.create_sheet(title)
-        self._formats = [_NUMBER_FORMATS.get(name) for name in widths]
+        self._formats = [_NUMBER_FORMATS.get(re.sub("_[ab]$", "", name)) for name in widths]
         self.n_rows, sheet.freeze_panes = 0, "A2"
         for column, (name, width) in enumerate(widths.items(), 1):
             sheet.column_dimensions[get_column_letter(column)].width = max(width, len(name) + 5)
@@ -52,8 +54,8 @@ class Sheet:
             self.n_rows += 1
 
     def _cell(self, value: Any, number_format: str | None) -> Any:
-        if isinstance(value, str):
-            return _text(self._sheet, value)
+        if isinstance(value, str) or value == inf:  # Excel has no such number
+            return _text(self._sheet, str(value))
         cell = WriteOnlyCell(self._sheet, value)
         if number_format:
             cell.number_format = number_format

@@ -1,4 +1,4 @@
-"""Itemsets and rules as a table, JSON Lines, CSV, Excel, a page, SPMF or Parquet."""
+"""Itemsets, rules and differences as a table, JSON Lines, CSV, Excel, a page, SPMF or Parquet."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -10,12 +10,15 @@ import numpy as np
 from incmine.arrays.jit import Array
 from incmine.arrays.rows import Rows
 from incmine.base.errors import InputError
+from incmine.results.differences import Differences
 from incmine.results.display import item_text, plural
 from incmine.results.itemsets import Itemsets, item_tuples
 from incmine.results.result import Result
 from incmine.results.rules import Rules
 
 ItemsetsOrRules = Itemsets | Rules
+Found = ItemsetsOrRules | Differences
+Whole = Result | Differences  # what the entries that are written were chosen from
 
 
 class Writer:
@@ -27,7 +30,7 @@ class Writer:
         self.file, self.every_slide, self.n_written = file, every_slide, 0
         self.title, self.notes = title, notes  # for a page
 
-    def write(self, result: Result, found: ItemsetsOrRules) -> None:
+    def write(self, result: Whole, found: Found) -> None:
         for text in self._texts(result, found):
             self.file.write(text.encode(errors="backslashreplace"))
         self.file.flush()
@@ -36,11 +39,13 @@ class Writer:
     def close(self) -> None:
         """End the output, leaving the file open."""
 
-    def _texts(self, result: Result, found: ItemsetsOrRules) -> Iterator[str]:
+    def _texts(self, result: Whole, found: Found) -> Iterator[str]:
         raise NotImplementedError
 
-    def _about(self, result: Result) -> dict[str, Any]:
+    def _about(self, result: Whole) -> dict[str, Any]:
         """The fields that are the same in every row of a result."""
+        if isinstance(result, Differences):
+            return {}
         covers = covered_fields(result) if self.every_slide else {}
         return {"exact": result.is_exact, **covers}
 
@@ -53,8 +58,10 @@ def covered_fields(result: Result) -> dict[str, Any]:
     return fields
 
 
-def _columns(found: ItemsetsOrRules) -> tuple[dict[str, Rows], dict[str, Array]]:
+def _columns(found: Found) -> tuple[dict[str, Rows], dict[str, Array]]:
     """The lists of items and the numbers that the text formats show."""
+    if isinstance(found, Differences):
+        return {"items": found.rows}, found.numbers()
     numbers = {"count": found.counts, "support": found.supports}
     if isinstance(found, Itemsets):
         return {"items": found.rows}, numbers
@@ -65,12 +72,15 @@ def _columns(found: ItemsetsOrRules) -> tuple[dict[str, Rows], dict[str, Array]]
     return sides, numbers
 
 
-def _heading(result: Result, found: ItemsetsOrRules) -> str:
+def _heading(result: Whole, found: Found) -> str:
+    if isinstance(result, Differences):
+        first = f"the first {len(found):,} of " * (len(found) < len(result))
+        return f"{first}{plural(len(result), result.noun)} between {result.describe()}"
     return f"{plural(len(found), found.noun)} in {result.describe()}"
 
 
 def _lines(
-    found: ItemsetsOrRules, names: list[str], separator: str, template: str
+    found: Found, names: list[str], separator: str, template: str, infinity: str = "inf"
 ) -> Iterator[str]:
     """Fill `template` with each row's `_columns`, its items spelled as `names` has them."""
     spellings = np.array(names, object)
@@ -82,11 +92,13 @@ def _lines(
             fields.append([separator.join(items[start:stop]) for start, stop in bounds])
         for column in numbers.values():  # few values are distinct, and floats are slow to spell
             values, which = np.unique(column, return_inverse=True)
-            fields.append(np.array(list(map(repr, values.tolist())), object)[which].tolist())
+            texts = np.array(list(map(repr, values.tolist())), object)
+            texts[np.isinf(values)] = infinity
+            fields.append(texts[which].tolist())
         yield "".join(map(template.format, *fields))
 
 
-def _json_names(found: ItemsetsOrRules) -> list[str]:
+def _json_names(found: Found) -> list[str]:
     encode = json.JSONEncoder(ensure_ascii=False).encode
     return [
         str(label) if isinstance(label, int) else encode(label) for label in found.labels.tolist()
@@ -94,24 +106,24 @@ def _json_names(found: ItemsetsOrRules) -> list[str]:
 
 
 class TableWriter(Writer):
-    def _texts(self, result: Result, found: ItemsetsOrRules) -> Iterator[str]:
+    def _texts(self, result: Whole, found: Found) -> Iterator[str]:
         yield "\n" * bool(self.n_written)
         yield f"# {_heading(result, found)}\n"
         yield from found.text_table()
 
 
 class JsonLinesWriter(Writer):
-    def _texts(self, result: Result, found: ItemsetsOrRules) -> Iterator[str]:
+    def _texts(self, result: Whole, found: Found) -> Iterator[str]:
         sides, numbers = _columns(found)
         fields = [f'"{name}": [{{}}]' for name in sides] + [f'"{name}": {{}}' for name in numbers]
-        template = "{{" + ", ".join([*fields, json.dumps(self._about(result))[1:-1]]) + "}}\n"
-        return _lines(found, _json_names(found), ", ", template)
+        fields += [f'"{name}": {json.dumps(value)}' for name, value in self._about(result).items()]
+        return _lines(found, _json_names(found), ", ", "{{" + ", ".join(fields) + "}}\n", "null")
 
 
 class CsvWriter(Writer):
     """A cell of items is a JSON list: nothing in it is lost, and no spreadsheet runs it."""
 
-    def _texts(self, result: Result, found: ItemsetsOrRules) -> Iterator[str]:
+    def _texts(self, result: Whole, found: Found) -> Iterator[str]:
         (sides, numbers), about = _columns(found), self._about(result)
         if not self.n_written:
             yield ",".join([*sides, *numbers, *about]) + "\n"
@@ -127,7 +139,7 @@ class XlsxWriter(Writer):
 
     _sheet: Any = None
 
-    def write(self, result: Result, found: ItemsetsOrRules) -> None:
+    def write(self, result: Whole, found: Found) -> None:
         from incmine.output.workbook import Sheet, check_fit
 
         about = self._about(result)
@@ -154,7 +166,7 @@ class XlsxWriter(Writer):
             self._sheet.save(self.file, self._notes if self.n_written else [])
 
 
-def _cell_texts(rows: Rows, found: ItemsetsOrRules) -> list[str]:
+def _cell_texts(rows: Rows, found: Found) -> list[str]:
     return list(map(item_text, item_tuples(rows, found.labels)))
 
 
@@ -163,9 +175,10 @@ class HtmlWriter(Writer):
 
     _page: Any = None
 
-    def write(self, result: Result, found: ItemsetsOrRules) -> None:
+    def write(self, result: Whole, found: Found) -> None:
         from incmine.output.reporting.answers import AnswerPage
 
+        assert isinstance(result, Result) and not isinstance(found, Differences)
         self._page = self._page or AnswerPage()
         self._page.add(result, found)
         self.n_written += 1
@@ -178,7 +191,7 @@ class HtmlWriter(Writer):
 class SpmfWriter(Writer):
     """SPMF's items are numbers, so texts are numbered and named on `@ITEM` lines."""
 
-    def _texts(self, result: Result, found: ItemsetsOrRules) -> Iterator[str]:
+    def _texts(self, result: Whole, found: Found) -> Iterator[str]:
         if self.every_slide or not result.is_exact:
             yield f"# {result.describe()}\n"
         names = list(map(str, found.labels.tolist()))
@@ -198,7 +211,7 @@ class ParquetWriter(Writer):
 
     _parquet: Any = None
 
-    def write(self, result: Result, found: ItemsetsOrRules) -> None:
+    def write(self, result: Whole, found: Found) -> None:
         import pyarrow as pa
         import pyarrow.parquet as pq
 

@@ -86,7 +86,7 @@ class Differences(Listing[Difference]):
     def describe(self) -> str:
         """One line that says which the groups are."""
         a, b = (
-            f"{side if side == name else f'{side} = {name}'} ({plural(n, 'transaction')})"
+            f"{side if side == name else f'{side}: {name}'} ({plural(n, 'transaction')})"
             for side, name, n in zip("ab", self.names, (self.n_a, self.n_b), strict=True)
         )
         return f"{a} and {b}"
@@ -110,6 +110,12 @@ class Differences(Listing[Difference]):
     def to_pandas(self) -> "pd.DataFrame":
         """The fields of a `Difference` as columns, with the items as frozensets."""
         return data_frame(self, {"items": self.rows, **self.numbers()})
+
+    def _widths(self, headings: list[str]) -> list[int]:
+        ratio = self.ratios.max(initial=1, where=self.ratios < inf)
+        a, b = (f"{counts.max(initial=0):,}" for counts in (self.counts_a, self.counts_b))
+        widest = a, b, "", "", f"{ratio:,.1f}x a", "1.0e-100"
+        return [max(map(len, pair)) for pair in zip(headings, widest, strict=True)]
 
     def _summary(self) -> str:
         return f"{plural(len(self), self.noun)} between {self.describe()}"

@@ -80,12 +80,15 @@ class Listing(ABC, Generic[Entry]):
     def text_table(self) -> Iterator[str]:
         """Every row in aligned columns, under the headings. Each piece is whole lines."""
         [headings] = self[:0].cells()
-        widths = [max(len(heading), 7) for heading in headings[:-1]]
-        widths[0] = max(5, len(f"{self.counts.max(initial=0):,}"))
-        template = "".join(f"{{:>{width}}}  " for width in widths) + "{}\n"
+        template = "".join(f"{{:>{width}}}  " for width in self._widths(headings[:-1])) + "{}\n"
         yield template.format(*headings)
         for chunk in self.chunks():
             yield "".join(template.format(*cells) for cells in chunk.cells()[1:])
+
+    def _widths(self, headings: list[str]) -> list[int]:
+        """Of the columns of numbers."""
+        others = (max(len(heading), 7) for heading in headings[1:])
+        return [max(5, len(f"{self.counts.max(initial=0):,}")), *others]
 
     def html_table(self, n_rows: int) -> str:
         """The first rows, under a caption that says how many there are in all."""

@@ -1,9 +1,9 @@
 """Turn whatever a user hands to a miner into batches."""
 
 import warnings
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from incmine.arrays.jit import Array
 from incmine.arrays.rows import offsets_of
 from incmine.base.errors import InputError
 from incmine.data.batch import Batch, Item, as_transaction, checked_batch
+
+if TYPE_CHECKING:
+    from incmine.sources.readers.reader import Reader
 
 CHUNK = 65_536  # the most transactions in a batch; an untuned guess
 _LIST_CHUNK = 8_192  # baskets whose items should fit the processor's cache; an untuned guess
@@ -43,44 +46,25 @@ def batches(source: Any, room: Callable[[], int] = lambda: CHUNK) -> Iterator[Ba
         yield from _from_arrow(source.to_arrow())
     elif package == "pyarrow" and hasattr(source, "type"):
         yield from _from_arrow(source)
-    elif _is_table(source):
-        yield from _from_table(source)
+    elif is_table(source):
+        from incmine.sources.readers.reader import read_transactions
+
+        yield from table_batches(read_transactions(source))
     elif isinstance(source, Iterable):
         yield from _from_iterable(source, room)
     else:
         raise InputError(f"cannot read transactions from a {type(source).__name__}")
 
 
-def _is_table(source: Any) -> bool:
+def is_table(source: Any) -> bool:
     kind = type(source)
     if kind.__name__ in ("Series", "ChunkedArray"):
         return False
     return hasattr(kind, "__arrow_c_stream__") or kind.__name__ == "LazyFrame"
 
 
-def read_alike(first: Any, second: Any) -> tuple[Iterator[Batch], Iterator[Batch]]:
-    """The batches of two sources, to be taken in turn. A second table gets the first one's bins."""
-    decisions = None
-
-    def read(source: Any) -> Iterator[Batch]:
-        nonlocal decisions
-        if _is_table(source):
-            decisions = yield from _from_table(source, decisions)
-        elif hasattr(source, "with_decisions"):
-            reader = source if decisions is None else source.with_decisions(decisions)
-            yield from reader
-            decisions = reader.decisions
-        else:
-            yield from batches(source)
-
-    return read(first), read(second)
-
-
-def _from_table(table: Any, decisions: Any = None) -> Generator[Batch, None, Any]:
+def table_batches(reader: "Reader") -> Iterator[Batch]:
     """Nobody sees this reader's description, so what it leaves out is told by a warning."""
-    from incmine.sources.readers.reader import read_transactions
-
-    reader = read_transactions(table, decisions=decisions)
     try:
         yield from reader
     except InputError as error:
@@ -95,7 +79,6 @@ def _from_table(table: Any, decisions: Any = None) -> Generator[Batch, None, Any
         is_categorical and ", without " in reader.description
     ):
         warnings.warn(reader.description, stacklevel=2)
-    return reader.decisions
 
 
 def _from_sequence(source: Sequence[Any]) -> Iterator[Batch]:

@@ -9,7 +9,7 @@ import pytest
 import incmine
 from incmine.cli.reading import Reading
 from incmine.cli.splitting import with_split
-from reading import read
+from reading import read, sets
 
 STATUSES = [200, 200, 500, 503, None, 200, 404, 500] * 5
 EVENTS = [
@@ -150,9 +150,11 @@ def test_what_is_not_there_is_named(save):
         read(save(TILL), split="Qty>=2")
 
 
-def test_the_flag_is_a_condition_or_an_item():
+def test_the_flag_is_a_condition_or_an_item(save):
     reading = Reading(("-",), {"ignore": ("id",)})
-    assert with_split(reading, "39") == (reading, 39)
+    assert with_split(reading, "milk") == (reading, "milk")
+    marking, item = with_split(Reading((save('["39", "007"]\n[39]\n[7]\n'),), {}), "39")
+    assert (sets(marking.open()), item) == ([{39, "007"}, {39}, {7}], 39)
     marking, item = with_split(reading, " status!=200")
     assert marking.options == {"ignore": ("id",), "split": item}
     assert item == "status!=200"

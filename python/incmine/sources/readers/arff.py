@@ -26,6 +26,7 @@ from incmine.sources.readers.arff_syntax import (
 from incmine.sources.readers.attributes import MANY_FLAGS, ColumnRule, attribute_rules, column_rule
 from incmine.sources.readers.blocks import InputTable, TextBlock, name_cells, text_blocks
 from incmine.sources.readers.categories import check_bins, fixed, sampled, tell
+from incmine.sources.readers.findings import TableUse
 from incmine.sources.readers.guessing.names import is_identifier
 from incmine.sources.readers.guessing.planner import Planner
 from incmine.sources.readers.guessing.plans import listed, resolve
@@ -79,6 +80,8 @@ def read_arff(text: Text, options: Options, say: Callable[[str], None]) -> Itera
     n_flags = sum(rule.use in ("flag", "mark") for rule in rows.rules)
     n_used = len(names) - len(unused) - len(times)
     kind = "one-hot" if 2 * n_flags > n_used or options.format == "onehot" else "categorical"
+    used = [rule.name for rule in rows.rules if rule.use != "none"]
+    options.findings.tables.append(TableUse(text.name, (kind.replace("-", ""), None), names, used))
     without = f", without {listed(unused, ' + ')}" * bool(unused)
     say(f"ARFF, a {kind} table of {n_used:,} attributes{without}")
     clock = TimeReader(times, names, options, None if text.is_pipe else dense_blocks)

@@ -200,9 +200,9 @@ def _number(value: Any, has_decimal_comma: bool) -> float | None:
         return value if value == value else None
     if isinstance(value, str):
         value = _digits(value)
-        if "," in value and has_decimal_comma:
+        if "," in value and (has_decimal_comma or not _THOUSANDS.fullmatch(value)):
             value = value.replace(".", "").replace(",", ".")
-        elif _THOUSANDS.fullmatch(value):
+        elif "," in value:
             value = value.replace(",", "")
         return float(value) if _NUMBER.fullmatch(value) else None
     if not isinstance(value, bool):

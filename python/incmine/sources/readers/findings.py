@@ -1,12 +1,20 @@
 """What a reader learns as it goes: the rule of each column, and what the user should be told."""
 
 from collections import Counter
-from typing import Any
+from typing import Any, NamedTuple
 
 from incmine.base.errors import ParameterError
 
 # What stands for the decisions in a checkpoint of 0.1.0, whose items must keep their meaning.
 FIRST_RULES = {"version": 1}
+
+
+class TableUse(NamedTuple):
+    name: str
+    layout: tuple[str, str | None]  # with the mark between the items of a cell
+    columns: list[str]
+    used: list[str]  # those that give items
+    may_grow: bool = False  # JSON may bring further fields
 
 
 class Findings:
@@ -19,6 +27,7 @@ class Findings:
         self.has_first_rules = decisions["version"] == 1
         self.columns: dict[str, dict[str, Any]] = dict(decisions.get("columns", {}))
         self.notes: list[str] = []
+        self.tables: list[TableUse] = []
         self._tallies: Counter[str] = Counter()
 
     @property
@@ -42,4 +51,5 @@ class Findings:
 
     def restart(self) -> None:
         self.notes.clear()
+        self.tables.clear()
         self._tallies.clear()

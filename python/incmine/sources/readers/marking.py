@@ -35,12 +35,12 @@ class Marker:
         self._split, self._name = options.split, name
         self._condition = condition = options.split.condition
         self._values = Alternatives([condition], weekday if self._split.days else None)
-        self._prefixes = [f"{condition.column}="]
+        self._prefixes = [f"{condition.column}="] if condition.column else []
         self._own: set[Item | None] = set()  # what else the column's items are called
         self._has_items = False  # whether the column is the one that holds the items
         self.column: int | None = None
         self.is_by_time = False
-        if table is not None:
+        if table is not None and condition.column:
             self._find(table)
         self.options = replace(options, wants_time=True) if self.is_by_time else options
 
@@ -50,8 +50,13 @@ class Marker:
         except InputError:
             cells = (table.values(index) for index in range(len(table.names)))
             if not any(self._value_in(x) for _, x in leaves("", [table.names, *cells])):
-                if not self._split.days:
+                if str(self._condition.column).lower() != "weekday":
                     raise
+                if not self._split.days:
+                    raise InputError(
+                        f"{flag('split')} takes names of days, as in weekday=sat,sun; got "
+                        f"{self._split.item!r}"
+                    ) from None
                 self.is_by_time = True
         else:
             self._prefixes.insert(0, f"{table.names[self.column]}=")
@@ -97,11 +102,13 @@ class Marker:
 
     def marked(self, batches: Iterable[Batch]) -> Iterator[Batch]:
         yield from map(self.mark, batches)
-        problem = f"never occurred in {self._prefixes[0][:-1]}"
-        for absent in () if self.is_by_time else self._values.absences(problem):
-            self.options.findings.note(f"{self._name}: {flag('split')}: {absent}")
+        if self._prefixes and not self.is_by_time:
+            for absent in self._values.absences(f"never occurred in {self._prefixes[0][:-1]}"):
+                self.options.findings.note(f"{self._name}: {flag('split')}: {absent}")
 
     def _value_in(self, item: object) -> str | None:
+        if not self._prefixes:
+            return str(item) if str(item) in self._values.wanted else None
         for prefix in self._prefixes if isinstance(item, str) else ():
             if str(item).startswith(prefix):
                 return str(item).removeprefix(prefix)

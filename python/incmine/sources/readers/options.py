@@ -8,6 +8,7 @@ from datetime import tzinfo
 from typing import Any, NamedTuple
 
 from incmine.base.errors import InputError, ParameterError
+from incmine.base.parameters import PLAIN_INTEGER
 from incmine.sources.readers.findings import Findings
 
 FORMATS = ("fimi", "spmf", "zaki", "baskets", "long", "onehot", "categorical", "jsonl", "arff")
@@ -31,9 +32,9 @@ class Condition(NamedTuple):
 
 
 class Splitting(NamedTuple):
-    """The transactions that meet the condition get the item."""
+    """The transactions that meet the condition get the item. With no column, it is on items."""
 
-    item: str
+    item: int | str
     condition: Condition
     days: tuple[int, ...]  # from Monday as 0, for a condition such as `weekday=sat,sun`
 
@@ -86,7 +87,7 @@ class Options:
     @property
     def sought(self) -> Columns:
         """`columns`, and that of the split, which says nothing about the layout."""
-        if self.split is None or self.split.days:
+        if self.split is None or self.split.days or not self.split.condition.column:
             return self.columns
         return (*self.columns, self.split.condition.column)
 
@@ -136,6 +137,8 @@ def splitting(text: object) -> Splitting | None:
     if text is None:
         return None
     item = str(text).strip()
+    if PLAIN_INTEGER.fullmatch(item):  # JSON and Parquet may hold it as a text
+        return Splitting(int(item), Condition("", (item,)), ())
     [condition] = conditions(item, "split")
     names = [weekday(value) for value in condition.values]
     is_by_day = str(condition.column).lower() == "weekday" and all(x in WEEKDAYS for x in names)

@@ -12,7 +12,7 @@ from incmine.data.batch import Batch, Item, as_transaction
 from incmine.sources.readers import options as checks
 from incmine.sources.readers.attributes import N_BINS
 from incmine.sources.readers.exclusion import Exclusions
-from incmine.sources.readers.findings import Findings
+from incmine.sources.readers.findings import Findings, TableUse
 from incmine.sources.readers.layouts import read
 from incmine.sources.readers.options import DATE_ORDERS, FORMATS, Options, flag, several
 from incmine.sources.readers.parts import with_parts_joined
@@ -30,7 +30,7 @@ class Reader:
     def __init__(self, sources: Iterable[Any], options: Options) -> None:
         sources = with_parts_joined(sources)
         self._sources = [Input(s) if isinstance(s, str | os.PathLike) else s for s in sources]
-        self._options = options
+        self.options = options
         self._descriptions: list[str] = []
 
     @property
@@ -41,16 +41,23 @@ class Reader:
     @property
     def notes(self) -> list[str]:
         """What has been cut into bins, left out or not found, so far."""
-        return list(self._options.findings.notes)
+        return list(self.options.findings.notes)
 
     @property
     def decisions(self) -> Any:
         """What has been fixed about the columns, as a JSON value for `decisions=`."""
-        return self._options.findings.decisions
+        return self.options.findings.decisions
 
-    def with_decisions(self, decisions: Any) -> "Reader":
-        """A reader of the same inputs that keeps the items of another, as `decisions=` does."""
-        return Reader(self._sources, replace(self._options, findings=Findings(decisions)))
+    @property
+    def tables(self) -> list[TableUse]:
+        """How the columns of each table that has been begun are used."""
+        return list(self.options.findings.tables)
+
+    def with_rules_of(self, other: "Reader") -> "Reader":
+        """A reader of the same inputs. Whichever first meets a column fixes its rule for both."""
+        findings = Findings(other.decisions)
+        findings.columns = other.options.findings.columns
+        return Reader(self._sources, replace(self.options, findings=findings))
 
     @property
     def bytes_read(self) -> int:
@@ -65,7 +72,7 @@ class Reader:
 
     def __iter__(self) -> Iterator[Batch]:
         self._descriptions = []
-        options, exclusions = self._options, Exclusions(self._options.exclude)
+        options, exclusions = self.options, Exclusions(self.options.exclude)
         options.findings.restart()
         for source in self._sources:
             yield from filter(len, read(source, options, self._descriptions.append, exclusions.see))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from incmine.data.batch import Batch
 from incmine.sources.readers.blocks import InputTable
+from incmine.sources.readers.findings import TableUse
 from incmine.sources.readers.guessing.planner import Planner
 from incmine.sources.readers.guessing.plans import describe, listed
 from incmine.sources.readers.items import until_fault
@@ -20,7 +21,11 @@ def read_table(table: InputTable, options: Options, say: Callable[[str], None]) 
     marker = Marker(options, table.name, table) if options.split else None
     plan = marker.plan(table) if marker else Planner(table, options).plan()
     rows = RowReader(table, plan, options, marker)
+    names, layout = list(map(str, table.names)), (plan.layout, plan.item_separator)
+    used = [names[index] for index in plan.items]
+    options.findings.tables.append(TableUse(table.name, layout, names, used, "JSON" in table.kind))
     description = f"{table.kind}, {describe(table, plan)}"
+    description += f", and split by {options.split.item}" if options.split else ""
     if plan.key or options.group_by_time:
         from incmine.sources.readers.grouping import Grouper
 
@@ -37,5 +42,5 @@ def read_table(table: InputTable, options: Options, say: Callable[[str], None]) 
     yield from marker.marked(map(sales, batches)) if marker else map(sales, batches)
     late = set(range(plan.n_planned, len(table.names))) - set(plan.late_columns(table, options))
     if late:
-        names = [table.names[index] for index in sorted(late)]
+        names = [str(table.names[index]) for index in sorted(late)]
         options.findings.note(f"{table.name}: left out {listed(names)}, which came in later rows")

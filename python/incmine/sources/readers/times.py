@@ -15,7 +15,7 @@ from incmine.arrays.numbering import number
 from incmine.base.errors import InputError
 from incmine.data.clock import DAY, EARLIEST, HOUR, LATEST, SECOND, Clock
 from incmine.sources.readers import columns as cols
-from incmine.sources.readers.blocks import Block
+from incmine.sources.readers.blocks import Block, TypedBlock
 from incmine.sources.readers.items import RowError
 from incmine.sources.readers.options import DATE_ORDERS, Options, flag
 
@@ -144,6 +144,16 @@ class TimeReader:
     def _learn(self, texts: list[str]) -> None:
         for day in dict.fromkeys(_halves(text)[0] for text in texts):
             self._orders = self._orders & _readings(day).keys() or self._orders
+
+
+def typed_time(name: str, text: str, options: Options) -> int:
+    """One time in any spelling that a column may have. `name` is the flag that gives it."""
+    block = TypedBlock(name, "", np.zeros(1), [cols.texts_array([text.strip()])])
+    try:
+        return int(TimeReader([0], [name], options, None).read(block)[0])
+    except InputError as error:
+        cause = f"a time needs a date, {_EXAMPLE}" if "needs one date" in str(error) else error
+        raise InputError(f"{name}: {cause}") from None
 
 
 def in_utc(wall: Array, clock: Clock) -> Array:
