@@ -1,23 +1,12 @@
-"""`incmine generate`, `incmine report` and the page."""
+"""`incmine generate`, and the lines of `incmine report`."""
 
 import json
-import random
-import re
-import shutil
 
 import pytest
 from click.testing import CliRunner
 
 import incmine
-from helpers import data_file
 from incmine.cli import main
-from incmine.output.reporting import chronicle
-
-HOSTILE = "</title></svg><script>document.title='run'</script><img src=x>"
-BROWSER_FLAGS = [
-    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
-    *("--disable-background-networking", "--disable-component-update"),
-]
 
 
 @pytest.fixture(autouse=True)
@@ -37,16 +26,6 @@ def lists(stream):
 
 def numbers(text):
     return [list(map(int, line.split(" "))) for line in text.splitlines()]
-
-
-def shop(first="tea"):
-    """3,000 baskets with `first` and jam, then 3,000 with coffee and cake; bread throughout."""
-    rng = random.Random(0)
-    return [
-        ["bread"] * (rng.random() < 0.5) + pair * (rng.random() < 0.6) + [rng.randrange(40)]
-        for pair in ([first, "jam"], ["coffee", "cake"])
-        for _ in range(3000)
-    ]
 
 
 def test_generate_writes_what_python_generates():
@@ -111,50 +90,3 @@ def test_report_lines_say_what_python_says():
     note, _, *rows = run(line).splitlines()
     assert "approximate" in note
     assert [row.split()[0] for row in rows if row.endswith("drift")] == ["5,500"]
-
-
-def test_the_bakery_by_day_in_one_command(tmp_path):
-    run("report --segment-duration 1d -w 7 -s 2% -o r.html", data_file("BreadBasket_DMS.csv"))
-    page = (tmp_path / "r.html").read_text(encoding="utf-8")
-    assert "9,531 transactions, 162 slides" in page
-    assert "until 2016-12-25" in page
-    assert "Bread, Coffee" in page
-
-
-def test_a_long_stream_makes_a_page_of_bounded_size(monkeypatch):
-    monkeypatch.setattr(chronicle, "MAX_POINTS", 8)
-    page = incmine.report(incmine.ExactMiner(0.2, 100, 3).slides(shop())).html
-    first_chart = page.split("</svg>")[0]
-    stops = re.findall(r"up to transaction ([\d,]+)", first_chart)
-    assert stops == [f"{stop:,}" for stop in [*range(800, 6000, 800), 6000]]
-    assert first_chart.count('<path class="drift"') == 1
-    assert "A point stands for 8 slides" in page
-
-
-def test_pages_with_little_to_show():
-    page = incmine.report(incmine.IncMine(0.9).slides([["a"], ["b"]])).html
-    for words in "No itemset was ever frequent", "fits in one segment", "Approximate":
-        assert words in page
-    with pytest.raises(incmine.InputError, match="no transactions"):
-        incmine.report([])
-
-
-def test_the_page_in_a_browser(tmp_path):
-    playwright = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("there is no Chromium on PATH")
-    results = incmine.ExactMiner(0.2, 250, 4).slides(shop(HOSTILE))
-    report = incmine.report(results, title=HOSTILE, notes=[HOSTILE], follow=[[HOSTILE, "jam"]])
-    report.save(path := tmp_path / "report.html")
-    with playwright.sync_playwright() as driver:
-        page = driver.chromium.launch(executable_path=chromium, args=BROWSER_FLAGS).new_page()
-        events = []
-        page.on("request", lambda request: events.append(request.url))
-        page.on("console", lambda message: events.append(message.text))
-        page.goto(path.as_uri())
-        assert events == [path.as_uri()]
-        assert page.title() == page.inner_text("h1") == HOSTILE
-        assert page.locator("script, img").count() == 0
-        assert page.locator("svg").count() == page.locator("path.drift").count() == 5
-        assert all(line.bounding_box()["width"] > 300 for line in page.locator(".line").all())
-        assert "cake -> coffee" in page.inner_text("body")

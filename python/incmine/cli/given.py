@@ -1,5 +1,6 @@
 """What the user gave on the command line, in words for the reader of a page."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -20,27 +21,29 @@ _PHRASES = {
     "--key": "Rows with the same {} form one transaction",
     "--item": "The items come from the column {}",
     "--time": "The times come from the column {}",
-    "--group-by-time": "The rows of each {} form one transaction",
+    "--group-by-time": "The rows of each period of {} form one transaction",
     "--containing": "Only those that hold {}",
     "--antecedent": "Only rules that start from {}",
     "--consequent": "Only rules that lead to {}",
     "--top": "Only the first {}",
     "--min-support": "Only what is in at least {} of the transactions",
     "--min-count": "Only what has a count of at least {}",
-    "--min-confidence": "Only rules with a confidence of at least {}",
-    "--min-lift": "Only rules with a lift of at least {}",
+    "--min-confidence": "Only rules that hold at least {} of the time",
+    "--min-lift": "Only rules that make an item at least {} times as likely",
     "--min-ratio": "Only differences by a factor of at least {}",
     "--min-length": "Only combinations of {} or more items",
     "--max-length": "Only combinations of up to {} items",
     "--non-redundant": "Without rules that others imply",
     "--significant": "Without rules that chance explains",
     "--alpha": "A chance of {} is accepted that anything here is a coincidence",
-    "--segment-length": "The window moves in segments of {} transactions",
-    "--segment-duration": "The window moves in segments of {}",
-    "--window-size": "Segments in the window: {}",
+    "--segment-length": "The window moves in steps of {} transactions",
+    "--segment-duration": "The window moves in steps of {}",
+    "--window-size": "Steps in the window: {}",
+    "--every-slide": "With the earlier windows",
     "--drop-late": "Without transactions that came late",
     "--skip-bad-rows": "Without rows that could not be read",
 }
+_UNITS = {"s": "second", "m": "minute", "h": "hour", "d": "day", "w": "week"}
 # These change no figure, and a path may say more about a machine than a page should.
 _UNTOLD = {"--output", "--to", "--title", "--memory-limit", "--checkpoint"}
 
@@ -70,7 +73,7 @@ def given_files() -> str:
 
 
 def _lines(option: click.Option, given: Any) -> Iterator[str]:
-    from incmine.results.display import item_text
+    from incmine.results.display import item_text, plural
 
     flag = max(option.secondary_opts if given is False else option.opts, key=len)
     name = flag.lstrip("-").replace("-", " ").capitalize()
@@ -78,6 +81,8 @@ def _lines(option: click.Option, given: Any) -> Iterator[str]:
     for value in given if option.multiple else [given]:
         if isinstance(option.type, Share):
             value = f"{100 * value:g}%"
+        elif option.metavar == "DURATION" and (parts := re.fullmatch(r"(\d+)([smhdw])", value)):
+            value = plural(int(parts[1]), _UNITS[parts[2]])
         elif isinstance(value, list):
             value = item_text(value)
         yield f"{phrase.format(value)} ({flag})"

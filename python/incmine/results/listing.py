@@ -92,19 +92,13 @@ class Listing(ABC, Generic[Entry]):
 
     def html_table(self, n_rows: int) -> str:
         """The first rows, under a caption that says how many there are in all."""
-        return "".join(self.html_lines(n_rows))
-
-    def html_lines(self, n_rows: int) -> Iterator[str]:
-        """`html_table` in pieces."""
 
         def line(tag: str, cells: list[str]) -> str:
             return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
 
-        yield f"<table><caption>{escape(self._caption(n_rows))}</caption>"
-        yield line("th", self[:0].cells()[0])
-        for chunk in self[:n_rows].chunks():
-            yield "".join(line("td", cells) for cells in chunk.cells()[1:])
-        yield "</table>"
+        headings, *rows = self[:n_rows].cells()
+        body = line("th", headings) + "".join(line("td", cells) for cells in rows)
+        return f"<table><caption>{escape(self._caption(n_rows))}</caption>{body}</table>"
 
     def _summary(self) -> str:
         noun = self.noun if self.is_exact else f"approximate {self.noun}"

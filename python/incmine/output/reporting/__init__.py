@@ -1,26 +1,33 @@
-"""One self-contained page on how a stream's itemsets changed."""
+"""Self-contained pages: of a stream, of itemsets or rules, and of a comparison."""
 
 from collections.abc import Iterable
 
 from incmine.base.parameters import share
 from incmine.change.tracking import changes
 from incmine.data.batch import Item, as_transaction
+from incmine.output.reporting.answers import answer_page
 from incmine.output.reporting.chronicle import Chronicle
+from incmine.output.reporting.comparison import comparison_page
 from incmine.output.reporting.page import page
 from incmine.output.reporting.shell import Report
+from incmine.results.differences import Differences
+from incmine.results.itemsets import Itemsets
 from incmine.results.result import Result
+from incmine.results.rules import Rules
 
 
 def report(
-    results: Iterable[Result],
+    results: Iterable[Result] | Itemsets | Rules | Differences,
     *,
-    title: str = "Frequent itemsets over time",
+    title: str = "",
     notes: Iterable[str] = (),
     follow: Iterable[Iterable[Item]] = (),
     kind: str = "closed",
     min_confidence: float = 0.5,
 ) -> Report:
     """Go through the results of one miner, usually `miner.slides(source)`, and make the page.
+
+    Itemsets, rules or differences get a page of their own, which takes only `title` and `notes`.
 
     Args:
         title: The page's heading.
@@ -29,10 +36,13 @@ def report(
         kind: The itemsets to count and compare: "closed", "frequent" or "maximal".
         min_confidence: For the rules of the last window.
     """
+    if isinstance(results, Differences):
+        return comparison_page(results, title, notes)
+    if isinstance(results, Itemsets | Rules):
+        return answer_page(results, title, notes)
     share("min_confidence", min_confidence, zero=True)
     chronicle = Chronicle([as_transaction(itemset) for itemset in follow], kind)
     for change in changes(results, kind):
         chronicle.add(change)
     story = chronicle.story()
-    lines = [notes] if isinstance(notes, str) else list(notes)
-    return Report(page(story, title, lines, min_confidence), story.summary())
+    return Report(page(story, title, notes, min_confidence), story.summary())

@@ -1,85 +1,61 @@
-"""The report's HTML. Whatever comes from the user's data is escaped here or in `chart`."""
+"""The page of a stream: what goes together now, and what changed and when."""
 
-from collections.abc import Iterator, Sequence
-from html import escape
+from collections.abc import Iterable
 
-from incmine.base.errors import MemoryLimitError
-from incmine.output.reporting.chart import Series, chart
+from incmine.change.findings import Finding
+from incmine.output.reporting.answers import Answer, commonest, covers
+from incmine.output.reporting.charts import MAX_LINES, Charts
+from incmine.output.reporting.shell import render
 from incmine.output.reporting.story import Line, Story
-from incmine.output.style import page_head
-from incmine.results.display import item_text
-from incmine.results.result import Result
+from incmine.output.reporting.telling import telling_rules
+from incmine.output.reporting.wording import window
 
-N_ROWS = 20
+N_ITEMSETS = 500  # in the table of the last window
 
-
-def page(story: Story, title: str, notes: Sequence[str], min_confidence: float) -> str:
-    result = story.last.result
-    if not result.is_exact:
-        notes = [*notes, "Approximate: counts are lower bounds, and itemsets may be missing."]
-    if story.stride > 1:
-        notes = [*notes, f"A point stands for {story.stride} slides, with their highest rates."]
-    parts = [
-        f"{page_head(title)}<p>{story.summary()}</p>",
-        *map(_note, notes),
-        *_charts(story),
-        *_last_window(result, story, min_confidence),
-        "</body></html>\n",
-    ]
-    return "\n".join(parts)
+Moment = list[tuple[Finding, Line]]  # findings of one time, strongest first
 
 
-def _note(text: str) -> str:
-    return f'<p class="note">{escape(text)}</p>'
-
-
-def _charts(story: Story) -> Iterator[str]:
-    points, by_time = story.points, story.last.result.period is not None
-
-    def figure(title: str, series: list[Series], shares: bool = True) -> str:
-        return chart(title, points, series, shares=shares, by_time=by_time) if series else ""
-
-    yield "<h2>Change over time</h2>"
-    yield _note(
-        f"Each point is a window, placed at its last {'moment' if by_time else 'transaction'}."
+def page(story: Story, title: str, notes: Iterable[str], min_confidence: float) -> str:
+    result, first = story.last.result, story.points[0]
+    period = (first.period[0], result.period[1]) if first.period and result.period else None
+    has_charts = len(story.points) > 1
+    return render(
+        "stream.html",
+        title or "What goes together, and what changed",
+        notes,
+        has_charts=has_charts,
+        story=story,
+        result=result,
+        now=covers(result),
+        whole=window(0, result.stop, period) if period and not first.start else "",
+        common=commonest(result.closed()),
+        telling=telling_rules(result, min_confidence),
+        min_confidence=min_confidence,
+        moments=moments(story),
+        itemsets=Answer.of(story.last.itemsets, N_ITEMSETS),
+        charts=Charts(story.points) if has_charts else None,
+        max_lines=MAX_LINES,
+        sizes=[point.n_transactions for point in story.points],
     )
-    if not any(point.n_itemsets for point in points):
-        yield "<p>No itemset was ever frequent. Try a lower minimum support.</p>"
-    if len(points) == 1:
-        yield "<p>The whole stream fits in one segment. Shorter segments would show change.</p>"
-    yield figure("Number of itemsets", [(story.kind, [p.n_itemsets for p in points])], False)
-    rates: list[Series] = [
-        ("add rate", [p.add_rate for p in points]),
-        ("remove rate", [p.remove_rate for p in points]),
-    ]
-    yield figure("Itemsets that appeared and vanished, as a share of the slide's itemsets", rates)
-    if by_time or story.last.result.n_drifts is not None:
-        sizes = [point.stop - point.start for point in points]
-        yield figure("Size of the window", [("transactions", sizes)], False)
-    for title, lines in (
-        ("Followed itemsets", story.followed),
-        ("Top items", story.top_items),
-        ("Top itemsets of two items or more", story.top_sets),
-    ):
-        yield figure(title, [(item_text(line.items), _supports(line)) for line in lines])
 
 
-def _supports(line: Line) -> list[float | None]:
-    pairs = zip(line.counts, line.totals, strict=True)
-    return [None if count is None or not total else count / total for count, total in pairs]
+def moments(story: Story) -> list[Moment]:
+    """The findings in groups that share a chart, each led by its strongest."""
+    groups: list[Moment] = []
+    for finding, line in story.findings:
+        for group in groups:
+            leader = group[0][0]
+            # The finding on the split's own item is a share of other transactions than the rest.
+            is_alike = (story.split,) not in (leader.items, finding.items)
+            if is_alike and _coincide(leader, finding):
+                group.append((finding, line))
+                break
+        else:
+            groups.append([(finding, line)])
+    return groups
 
 
-def _last_window(result: Result, story: Story, min_confidence: float) -> Iterator[str]:
-    yield "<h2>The last window</h2>"
-    yield _note(result.describe())
-    yield "<h3>Top rules</h3>"
-    yield _note(f"Non-redundant rules with a confidence of {100 * min_confidence:g}% or more.")
-    try:
-        rules = result.rules(min_confidence, non_redundant=True)
-    except MemoryLimitError as error:  # not worth losing the rest of the page for
-        yield f"<p>They are left out: {escape(str(error))}</p>"
-    else:
-        none = "<p>There are none. Try a lower minimum support or confidence.</p>"
-        yield rules.html_table(N_ROWS) if len(rules) else none
-    yield f"<h3>Top {story.kind} itemsets</h3>"
-    yield story.last.itemsets.html_table(N_ROWS)
+def _coincide(a: Finding, b: Finding) -> bool:
+    if a.span and b.span:
+        return a.span[0] <= b.at <= a.span[1] and b.span[0] <= a.at <= b.span[1]
+    return a.at == b.at

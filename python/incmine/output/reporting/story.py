@@ -21,6 +21,10 @@ class Point(NamedTuple):
     remove_rate: float
     drift: bool
 
+    @property
+    def n_transactions(self) -> int:
+        return self.stop - self.start
+
 
 class Line(NamedTuple):
     """An itemset's true count in the window of each point, also under the threshold."""
@@ -47,4 +51,4 @@ class Story(NamedTuple):
 
     def summary(self) -> str:
         counts = (self.last.result.stop, "transaction"), (self.n_slides, "slide")
-        return ", ".join(plural(*count) for count in (*counts, (self.n_drifts, "drift")))
+        return ", ".join(plural(*count) for count in (*counts, (self.n_findings, "change")))
