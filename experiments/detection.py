@@ -37,7 +37,7 @@ def run(lab: Lab) -> None:
 
 
 def _signals(pair: Pair, stream: Iterable[incmine.Batch]) -> list[int]:
-    changes = incmine.changes(pair.miner().slides(stream))
+    changes = incmine.changes(pair.miner().slides(stream), watch=False)
     return [change.result.stop for change in changes if change.drift]
 
 

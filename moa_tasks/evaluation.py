@@ -50,7 +50,7 @@ class Evaluation:
         self._is_exact = EVALUATORS[evaluator]
         _load_kernels(miner)
         self._first = miner.n_seen
-        self._changes = incmine.ChangeTracker()
+        self._changes = incmine.ChangeTracker(watch=False)
         self._measured = miner.result()
         self._changes.update(self._measured)
         self._reference = Reference(miner)

@@ -102,8 +102,8 @@ def shift(old: Sample, new: Sample) -> Shift:
     )
 
 
-def _is_unusual(least: float, usual: tuple[float, ...], factor: float) -> bool:
-    return least > MIN_SHIFT and bool(usual) and least > factor * median_low(usual)
+def _is_unusual(least: float, usual: tuple[float, ...]) -> bool:
+    return least > MIN_SHIFT and bool(usual) and least > USUAL_FACTOR * median_low(usual)
 
 
 class Span(NamedTuple):
@@ -138,11 +138,9 @@ class Detector(NamedTuple):
         if is_echo or new.stop == old.stop:
             return Detector(new, anchor, usual, drifted), False
         sudden, likely = shift(old, new)
-        is_drift = _is_unusual(sudden, usual, USUAL_FACTOR)
+        is_drift = _is_unusual(sudden, usual)
         if anchor and anchor is not old and not is_drift:
-            # The bursts of single segments even out over a window of several.
-            factor = max(USUAL_FACTOR * sqrt((new.stop - old.stop) / anchor.size), 1)
-            is_drift = _is_unusual(shift(anchor, new).least, usual, factor)
+            is_drift = _is_unusual(shift(anchor, new).least, usual)
         if is_drift:
             anchor, drifted = None, Span(old.stop, new.stop)
         elif anchor is None or new.size >= 2 * anchor.size:

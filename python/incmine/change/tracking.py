@@ -2,16 +2,23 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from incmine.arrays.jit import Array
 from incmine.base.errors import InputError, ParameterError
 from incmine.base.lazy import lazy
+from incmine.change.contrast import DEFAULT_MIN_RATIO, Bar
 from incmine.change.drift import Detector
+from incmine.change.findings import Finding
+from incmine.change.group_watcher import GroupWatcher
+from incmine.change.split import Split
+from incmine.change.watcher import Watcher
 from incmine.data.batch import Item, as_transaction
 from incmine.results.itemsets import Itemsets
 from incmine.results.result import Result
+from incmine.results.significance import DEFAULT_ALPHA
 
 KINDS = ("closed", "frequent", "maximal")
 
@@ -25,6 +32,7 @@ class Change:
     previous: Itemsets
     sources: Array  # where each itemset stands in `previous`, or -1
     drift: bool
+    changed: list[Finding]  # what this result shows to have really changed, strongest first
 
     def __repr__(self) -> str:
         return (
@@ -73,28 +81,44 @@ class ChangeTracker:
     Args:
         kind: The itemsets to compare: "closed", "frequent" (as the thesis does) or "maximal".
             The drift signal does not depend on it.
+        split: An item such as `status=500`. `changed` then has what sets its transactions apart.
+        min_ratio: How many times as high or as low a support must become to have changed.
+        alpha: The accepted chance of any false change in a hundred slides.
+        watch: False leaves `changed` empty, and saves its time.
     """
 
-    def __init__(self, kind: str = "closed") -> None:
+    def __init__(
+        self,
+        kind: str = "closed",
+        *,
+        split: Item | None = None,
+        min_ratio: float = DEFAULT_MIN_RATIO,
+        alpha: float = DEFAULT_ALPHA,
+        watch: bool = True,
+    ) -> None:
         if kind not in KINDS:
             raise ParameterError(f"kind is one of {', '.join(KINDS)}; got {kind!r}")
         self.kind = kind
         self._itemsets: Itemsets | None = None
         self._detector = Detector()
+        bar = Bar.checked(min_ratio, alpha)
+        watcher = Watcher(bar) if split is None else GroupWatcher(bar, Split(split))
+        self._watcher = watcher if watch else None
         self._n_drifts: int | None = None
 
     def update(self, result: Result) -> Change:
         itemsets = getattr(_checked(result), self.kind)()
         previous = itemsets.top(0) if self._itemsets is None else self._itemsets
+        changed = self._watcher.update(result) if self._watcher else []
         if result.n_drifts is None:
             self._detector, drift = self._detector.after(result)
         else:  # an adaptive miner has run the detector already
             drift = self._n_drifts is not None and result.n_drifts > self._n_drifts
         self._itemsets, self._n_drifts = itemsets, result.n_drifts
-        return Change(result, itemsets, previous, itemsets.positions_in(previous), drift)
+        return Change(result, itemsets, previous, itemsets.positions_in(previous), drift, changed)
 
 
-def changes(results: Iterable[Result], kind: str = "closed") -> Iterator[Change]:
+def changes(results: Iterable[Result], kind: str = "closed", **watching: Any) -> Iterator[Change]:
     """The `Change` that each result brings. `results` is usually `miner.slides(source)`.
 
     >>> from incmine import ExactMiner
@@ -102,7 +126,7 @@ def changes(results: Iterable[Result], kind: str = "closed") -> Iterator[Change]
     >>> list(changes(miner.slides([["a"], ["a"], ["b"], ["b"]])))[1]
     <Change: 1 itemsets, 1 appeared, 1 vanished>
     """
-    return map(ChangeTracker(kind).update, results)
+    return map(ChangeTracker(kind, **watching).update, results)
 
 
 def follow(

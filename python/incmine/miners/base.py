@@ -13,6 +13,7 @@ from typing import Any, BinaryIO, ClassVar, NamedTuple
 import numpy as np
 
 from incmine.arrays.jit import Array
+from incmine.arrays.packed import Parts
 from incmine.arrays.rows import Rows
 from incmine.base.errors import CheckpointError, MemoryLimitError, ParameterError
 from incmine.base.files import replacing
@@ -25,6 +26,7 @@ from incmine.miners import MINERS
 from incmine.miners.migration import from_version_1
 from incmine.miners.timeline import Timeline
 from incmine.results.result import Result
+from incmine.results.segment import Lender, Segment
 from incmine.results.significance import need_exact
 from incmine.results.transactions import Transactions
 from incmine.search import Labelled
@@ -74,6 +76,7 @@ class Miner(ABC):
         self.max_length = None if max_length is None else whole("max_length", max_length)
         self.memory_limit = memory_limit
         self._vocabulary = Vocabulary()
+        self._lender = Lender()
         self._loose: Loose | None = None
         self._row_bytes = _FIRST_ROW_BYTES  # as Python objects, of the last that were taken
         self._timeline: Timeline | None = None  # only a time window has one
@@ -307,6 +310,12 @@ class Miner(ABC):
             budget = budget._replace(advice=LABELS_ADVICE)
         budget.check(nbytes)
 
+    def _lend(self, parts: Parts, stop: int, times: tuple[int, int] = (0, 0)) -> None:
+        """Have results carry the segment that has just ended. This comes before any sweep."""
+        clock = self._timeline.clock if self._timeline else None
+        segment = Segment(parts, self._vocabulary.labels, stop, times, clock)
+        self._lender.lend(segment, self.memory_limit // 8)
+
     def _sweep(self) -> None:
         self._vocabulary.sweep(self._keys_in_use, self.memory_limit // 8)
 
@@ -329,6 +338,7 @@ class Miner(ABC):
             self.is_exact,
             self.memory_limit,
             n_items=frequent.n_items,
+            segment=self._lender.newest,
             **more,
         )
 

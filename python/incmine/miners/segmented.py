@@ -217,6 +217,7 @@ class SegmentMiner(Miner, Generic[W]):
         if self.adaptive:
             new = self._adapted(new, segment)
         self._now = self._opened(new, new.place.period + 1) if self._timeline else new
+        self._lend(segment, new.n_finished, (old.place.start, old.place.end))
         self._sweep()
 
     def _adapted(self, new: Progress[W], segment: Parts) -> Progress[W]:

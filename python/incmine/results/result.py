@@ -20,6 +20,7 @@ from incmine.results.display import floor_text, item_text
 from incmine.results.itemsets import Items, Itemsets, as_items, holds_all
 from incmine.results.rule_search import all_rules, basis_rules, highest_confidence
 from incmine.results.rules import Rules
+from incmine.results.segment import Segment
 from incmine.results.significance import Family
 from incmine.search import Counted, maximal_rows, subsets, within_length
 
@@ -49,6 +50,7 @@ class Result:
     relaxed_support: float = 0.0  # IncMine's r × σ, below which a segment's count is not recorded
     n_held: int = 0  # later transactions, left out until another agrees with their time
     n_items: int = 0  # the distinct items of an exact window, frequent or not
+    segment: Segment | None = None  # the newest that has ended, for a `ChangeTracker`
 
     @property
     def n_transactions(self) -> int:

@@ -23,14 +23,14 @@ _MOST_WORDS = 128  # of an item's bitset at a time, so that all of them stay in 
 
 
 def frequent_lines(
-    parts: Sequence[Part], max_length: int, budget: Budget, most: int | None = None
+    parts: Sequence[Part], max_length: int, budget: Budget, most: int | None = None, width: int = 0
 ) -> tuple[Array, Array]:
     """Every itemset within the length whose count reaches `budget.min_count`, and the counts."""
     found = search(
         parts, budget, report=ALL, min_rows=budget.min_count, max_length=max_length, most=most
     )
     budget.check(len(found.counts) * 8 * (4 * max_length + 16))  # until they are compared
-    return as_lines(found.itemsets, max_length), found.counts
+    return as_lines(found.itemsets, max(width, max_length)), found.counts
 
 
 def as_lines(itemsets: Coded, width: int) -> Array:
@@ -42,6 +42,15 @@ def as_lines(itemsets: Coded, width: int) -> Array:
 def as_rows(lines: Array) -> Rows:
     is_item = lines != PAD
     return Rows(offsets_of(is_item.sum(axis=1)), lines[is_item])
+
+
+def with_subsets(lines: Array) -> Array:
+    """Each of these itemsets and of their subsets once, without the empty one."""
+    width = lines.shape[1]
+    is_kept = np.arange(1, 2**width)[:, None] >> np.arange(width) & 1
+    subsets = np.sort(np.where(is_kept, lines[:, None], PAD), axis=2).reshape(-1, width)
+    distinct = dict.fromkeys(map(tuple, subsets[subsets[:, 0] != PAD].tolist()))
+    return np.array(list(distinct), np.int64).reshape(-1, width)
 
 
 def indexed(lines: Array) -> HashedRows:

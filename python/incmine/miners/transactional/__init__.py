@@ -150,6 +150,7 @@ class TransactionMiner(Miner):
                 self._catch_up()
                 self._sweep()
             if not self._room():
+                self._lend((newest(self._window, self.report_every),), self._n_taken)
                 self._n_unreported = 0
                 yield
 

@@ -17,7 +17,7 @@ from incmine.arrays.jit import Array, inline
 from incmine.arrays.numbering import number
 from incmine.arrays.rows import Rows
 from incmine.base.limits import Budget
-from incmine.base.parameters import count_threshold
+from incmine.base.parameters import MAX_COUNT, count_threshold
 from incmine.miners.transactional.parts import FIRST_LENGTH, grown, new_state, records
 
 # What a miner must follow. The frequent items concerned are in `changed`, by rising rank.
@@ -125,9 +125,10 @@ def _compacted(window: WindowLog, n_columns: int, budget: Budget) -> tuple[Windo
     return window, dict(zip(items["key"].tolist(), range(len(items)), strict=True))
 
 
-def newest(window: WindowLog) -> Rows:
-    """In keys, what the window holds once it has reached the end of the log."""
+def newest(window: WindowLog, most: int = MAX_COUNT) -> Rows:
+    """In keys, what the window holds once it has reached the end of the log, or its last rows."""
     first, n_logged, length = window.state[["first", "n_logged", "length"]][0].item()
+    length = min(length, most)
     offsets = window.offsets[max(n_logged - length, 0) - first : n_logged - first + 1]
     columns = window.entries["column"][offsets[0] : offsets[-1]]
     return Rows(offsets - offsets[0], window.items["key"].take(columns))

@@ -1,0 +1,56 @@
+"""Where in the stream, and when, each segment of a series lies."""
+
+from bisect import bisect_left
+from operator import attrgetter
+from typing import NamedTuple
+
+import numpy as np
+
+from incmine.arrays.jit import Array
+from incmine.change.findings import Boundary
+from incmine.data.clock import DAY, Clock
+
+RHYTHMS = 7 * DAY, DAY
+
+
+class Extent(NamedTuple):
+    start: int
+    stop: int
+    start_time: int  # in a time window
+    stop_time: int
+
+
+class Extents(list[Extent]):
+    clock: Clock | None = None
+
+    def boundary(self, at: int) -> Boundary:
+        """The start of a segment, or the end of the last one."""
+        transaction, time = self[at][::2] if at < len(self) else self[-1][1::2]
+        return Boundary(transaction, self.clock.local(time) if self.clock else None)
+
+    def first_from(self, time: int) -> int:
+        return bisect_left(self, time, key=attrgetter("start_time"))
+
+    def is_rhythm(self, step: np.void, totals: Array, known: int) -> bool:
+        """Whether a support made at least half of this step a week or a day earlier, too.
+
+        The itemset's counts in `totals` begin at the boundary `known`.
+        """
+        counts, sizes = totals[:, step["itemset"]], totals[:, 0]
+
+        def move(start: int, at: int, stop: int) -> float:
+            if not sizes[start] < sizes[at] < sizes[stop]:
+                return 0
+            after = (counts[stop] - counts[at]) / (sizes[stop] - sizes[at])
+            return after - (counts[at] - counts[start]) / (sizes[at] - sizes[start])
+
+        last, now = self[-1], move(step["start"], step["at"], len(self))
+        times = self[step["start"]].start_time, self[step["at"]].start_time, last.stop_time
+        length = last.stop_time - last.start_time
+        for lag in RHYTHMS:
+            if 2 * length < lag and times[2] - times[1] <= lag:
+                # The nearest boundaries, since the clocks may have changed in between.
+                bounds = (self.first_from(time - lag - length // 2) for time in times)
+                if move(*(max(bound, known) for bound in bounds)) / now >= 0.5:
+                    return True
+        return False

@@ -1,0 +1,230 @@
+"""Watching a stream for the itemsets whose supports change. docs/change.md states the rule."""
+
+from bisect import bisect_left
+from contextlib import suppress
+from itertools import chain
+from math import ceil, log, sqrt
+
+import numpy as np
+
+from incmine.arrays.jit import Array
+from incmine.arrays.packed import Parts, compacted, cut, loaded_parts, n_rows_of, stored_parts
+from incmine.base.errors import MemoryLimitError
+from incmine.base.limits import Budget
+from incmine.base.snapshot import State, part_of, prefixed
+from incmine.change.contrast import DEFAULT_MAX_LENGTH, Bar
+from incmine.change.extents import RHYTHMS, Extent, Extents
+from incmine.change.findings import Finding
+from incmine.change.series import KEPT_SEGMENTS, MOST_WATCHED, Series, Sides
+from incmine.change.steps import MIN_SEGMENTS, best_steps, finding_of, suspects, usual_spread
+from incmine.data.batch import Item, item_order
+from incmine.data.clock import DAY
+from incmine.data.vocabulary import Vocabulary
+from incmine.results.result import Result
+from incmine.results.segment import Segment
+from incmine.search.run import TooManyError
+from incmine.search.short import PAD, frequent_lines
+
+N_SEGMENTS = 128  # whose counts are kept
+MOST_SEGMENTS = 1500  # a time window keeps 15 days of them, up to this number
+N_LOOKS = 400  # alpha is spent over a hundred slides, each worth about four independent boundaries
+LEAST_ITEMS = 50  # that the correction assumes, since a rare item can become a candidate too
+GATHERED_ROWS = 1000  # the short segments of a long window are joined up to this size
+LEAST_COUNT = 10  # of a candidate; a step with fewer is not significant
+WORTH_A_LOOK = log(1e-3)  # no step with a larger p is ever reported
+_SETTLED = 4  # segments after a step, in which longer itemsets may yet show one of their own
+
+Ranked = tuple[float, Finding]  # with the logarithm of its p, which does not underflow
+
+
+class Watcher:
+    """Takes the results of one miner, and gives the changes that each new segment shows."""
+
+    n_sides = 1
+
+    def __init__(self, bar: Bar) -> None:
+        self.bar, self._look = bar, bar._replace(alpha=bar.alpha / N_LOOKS)
+        self._begin()
+
+    def _begin(self) -> None:
+        self._vocabulary, self._series = Vocabulary(), Series(self.n_sides)
+        self._extents = Extents()  # of the series' segments, and then of the gathered rows
+        self._gathered: Sides = ((),) * self.n_sides
+        self._n_until_review, self._length, self._spread = MIN_SEGMENTS, DEFAULT_MAX_LENGTH, 0.0
+        self.stop = 0  # of the last segment that was seen
+
+    @property
+    def has_looked(self) -> bool:
+        """Whether the stream has been long enough for any change to be found."""
+        return self._series.now >= MIN_SEGMENTS
+
+    def update(self, result: Result) -> list[Finding]:
+        segment = result.segment
+        if segment is None or segment.parts is None or segment.stop == self.stop:
+            return []
+        if segment.stop < self.stop:  # another stream begins
+            self._begin()
+        if not self._gather(segment, result):
+            return []
+        self._series.append(tuple(map(compacted, self._gathered)))
+        self._gathered = ((),) * self.n_sides
+        self._n_until_review -= 1
+        if self._n_until_review <= 0:
+            self._review(result)
+        elif self.has_looked:
+            self._series.watch(self._fresh_candidates(result))
+        ranked = self._findings() if self.has_looked else []
+        ranked.sort(key=lambda x: (x[0], len(x[1].items), list(map(item_order, x[1].items))))
+        return [finding for _, finding in ranked]
+
+    def _gather(self, segment: Segment, result: Result) -> bool:
+        """Add a segment to the rows that wait. True if they are enough to stand as one."""
+        extents, extent = self._extents, Extent(segment.start, segment.stop, *segment.times)
+        self.stop, extents.clock = segment.stop, segment.clock
+        if extent.start == extent.stop:
+            return False
+        sides = zip(self._gathered, self._sides(segment.rows_in(self._vocabulary)), strict=True)
+        self._gathered = tuple(old + new for old, new in sides)
+        if len(extents) > self._series.now:
+            extent = extent._replace(start=extents.pop().start)
+        extents.append(extent)
+        least = 0 if segment.clock else min(GATHERED_ROWS, result.n_transactions // KEPT_SEGMENTS)
+        return extent.stop - extent.start >= least
+
+    def _sides(self, rows: Parts) -> Sides:
+        return (rows,)
+
+    def _review(self, result: Result) -> None:
+        """About once a window: watch what has been frequent, and forget what is too old."""
+        series, extents = self._series, self._extents
+        n_in_window = series.now - bisect_left(extents, (result.start,))
+        self._n_until_review = min(max(n_in_window, MIN_SEGMENTS), KEPT_SEGMENTS)
+        self._length = min(self._length + 1, DEFAULT_MAX_LENGTH)
+        new = series.name(self._candidates(self._n_until_review, result))
+
+        n_kept, most_bytes = N_SEGMENTS, result.memory_limit // 8
+        if extents.clock:
+            n_recent = series.now - extents.first_from(extents[-1].stop_time - 2 * RHYTHMS[0] - DAY)
+            n_kept = min(max(n_kept, n_recent), MOST_SEGMENTS)
+        n_kept = max(min(n_kept, most_bytes // series.totals[:, 0].nbytes), KEPT_SEGMENTS)
+        n_old = max(series.now - n_kept, 0)
+        series.follow_items(series.now - _SETTLED)
+        series.forget(n_old, series.now - n_kept // 2, most_bytes)
+        series.admit(new)
+        del extents[:n_old]
+        first = series.now - min(len(series.recent), KEPT_SEGMENTS)
+        self._spread = usual_spread(series.totals[0, first : series.now + 1])
+        self._vocabulary.sweep(series.keys, most_bytes)
+
+    def _candidates(self, n_segments: int, result: Result) -> Array:
+        """The itemsets that are frequent in the last segments."""
+        parts = self._series.last(n_segments, 0)
+        return self._frequent(parts, max(threshold(parts, result), LEAST_COUNT), result)[0]
+
+    def _fresh_candidates(self, result: Result) -> Array:
+        """Those that cannot wait for the review: far more than frequent in the newest segment."""
+        parts = self._series.last(1, 0)
+        least = threshold(parts, result)
+        return self._frequent(parts, max(least + 4 * sqrt(least), LEAST_COUNT), result)[0]
+
+    def _frequent(self, parts: Parts, min_count: float, result: Result) -> tuple[Array, Array]:
+        """Where the frequent itemsets are too many to watch, only the shorter ones."""
+        budget, width = Budget(result.memory_limit, ceil(min_count)), DEFAULT_MAX_LENGTH
+        while (length := min(self._length, result.max_length or width)) > 1:
+            with suppress(TooManyError, MemoryLimitError):
+                return frequent_lines(parts, length, budget, MOST_WATCHED // 2, width)
+            self._length = length - 1
+        return frequent_lines(parts, 1, budget, None, width)
+
+    def _findings(self) -> list[Ranked]:
+        series, ratio = self._series, self.bar.min_ratio
+        totals, marks = series.totals[0, : series.now + 1], series.marks
+        which = suspects(totals, marks["start"], series.dispersions, ratio)
+        if not len(which):
+            return []
+        starts = marks["start"][which]
+        steps = best_steps(totals, which, starts, self._spread, ratio, WORTH_A_LOOK)
+        series.dispersions[which] = steps["dispersion"]
+        steps = steps[steps["log_p"] <= WORTH_A_LOOK]
+        if len(steps):
+            # Whether a burst has ended is one question, and not one among all possible itemsets.
+            was_burst = (marks["direction"][steps["itemset"]] > 0) & (steps["direction"] < 0)
+            was_burst &= steps["at"] - steps["start"] < MIN_SEGMENTS
+            levels = np.where(was_burst, log(self._look.alpha), self._step_levels(steps))
+            steps = steps[steps["log_p"] <= levels]
+        if not len(steps):
+            return []
+        news = self._news(steps, self._are_own(steps), totals, marks)
+        return [self._ranked(self._items(step["itemset"]), step, totals) for step in news]
+
+    def _levels(self, which: Array) -> Array:
+        """The largest p for these itemsets at one look, as logarithms."""
+        n_items = max(self._series.n_items, LEAST_ITEMS)
+        return self._look.log_levels(n_items, self._series.lines[which])
+
+    def _step_levels(self, steps: Array) -> Array:
+        return self._levels(steps["itemset"])
+
+    def _spans(self, steps: Array) -> Array:
+        """For each step, the boundaries of its higher side and then those of its lower one.
+
+        They begin after any earlier step of one of its items, which would blur the comparison.
+        """
+        item_starts = self._series.item_starts(steps["itemset"])
+        latest = (item_starts * (item_starts < steps["at"][:, None])).max(axis=1)
+        bounds = np.empty((len(steps), 4), np.int64)
+        bounds[:, 0], bounds[:, 3] = np.maximum(steps["start"], latest), self._series.now
+        bounds[:, 1] = bounds[:, 2] = steps["at"]
+        return np.where(steps["direction"][:, None] > 0, bounds[:, [2, 3, 0, 1]], bounds)
+
+    def _are_own(self, steps: Array) -> Array:
+        """Whether each step is more than that of a subset."""
+        series, spans = self._series, self._spans(steps)
+        levels = self.bar.log_level_of_parts(len(series.lines)) * steps["dispersion"]
+        is_own = self.bar.unexplained(
+            series.table, series.totals[0], steps["itemset"], spans, levels
+        )
+        return is_own | (series.lines[steps["itemset"], 1] == PAD)
+
+    def _news(self, steps: Array, is_own: Array, totals: Array, marks: Array) -> Array:
+        """The steps to report. An itemset begins a new level at its step."""
+        which, is_done = steps["itemset"], is_own | (self._series.now - steps["at"] >= _SETTLED)
+        for index in np.flatnonzero(is_done).tolist() if self._extents.clock else ():
+            known = marks["known"][which[index]]
+            is_done[index] = not self._extents.is_rhythm(steps[index], totals, known)
+        # A change inside a segment makes two steps in a row, and is one change.
+        is_echo = steps["at"] - steps["start"] <= 2
+        is_echo &= steps["direction"] == marks["direction"][which]
+        marks["start"][which[is_done]] = steps["at"][is_done]
+        marks["direction"][which[is_done]] = (steps["direction"] * is_own)[is_done]
+        return steps[is_own & is_done & ~is_echo]
+
+    def _items(self, itemset: int) -> tuple[Item, ...]:
+        keys = (key for key in self._series.lines[itemset].tolist() if key != PAD)
+        return tuple(
+            sorted((self._vocabulary.labels.get(key, key) for key in keys), key=item_order)
+        )
+
+    def _ranked(self, items: tuple[Item, ...], step: np.void, totals: Array) -> Ranked:
+        return step["log_p"], finding_of(items, step, totals, self._extents.boundary)
+
+    def state(self) -> State:
+        return prefixed("series", self._series.state()) | {
+            "labels": self._vocabulary.state(),
+            "extents": self._extents,
+            "gathered": stored_parts(chain(*self._gathered)),
+            "sizes": list(map(n_rows_of, self._gathered)),
+            "numbers": [self._n_until_review, self._length, self._spread, self.stop],
+        }
+
+    def restore(self, state: State) -> None:
+        self._series = Series.from_state(part_of(state, "series"))
+        self._vocabulary = Vocabulary.from_state(state["labels"])
+        self._extents = Extents(Extent(*extent) for extent in state["extents"])
+        self._gathered = tuple(cut(loaded_parts(state["gathered"]), state["sizes"]))
+        self._n_until_review, self._length, self._spread, self.stop = state["numbers"]
+
+
+def threshold(parts: Parts, result: Result) -> float:
+    """The count that these rows need for the support that the result needs."""
+    return n_rows_of(parts) * result.min_count / max(result.n_transactions, 1)
