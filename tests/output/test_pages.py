@@ -160,18 +160,34 @@ def test_dense_data_gets_shorter_rules_in_place_of_an_explosion():
     assert telling.telling_rules(starved, 0.5).max_items == 1
 
 
+def test_very_many_itemsets_raise_the_threshold_of_the_rules(monkeypatch):
+    monkeypatch.setattr(telling, "MAX_STORED", 1)
+    baskets = [["a", "b"]] * 50 + [["c", "d"]] * 40 + [["e", "f"]] * 30
+    found = telling.telling_rules(incmine.mine(baskets, min_support=0.1), 0.5)
+    assert (found.min_count, [rule.count for rule in found.answer.rows]) == (40, [50, 40])
+
+
+def test_a_rule_that_barely_raises_a_share_is_no_hint():
+    result = incmine.mine([["a", "b"]] * 26 + [["a"], ["b"], []] * 24, min_support=0.1)
+    assert 1 < result.rules(0.5)[0].lift < 1.1
+    assert telling.telling_rules(result, 0.5).answer.rows == []
+
+
 def test_a_page_names_its_file_and_its_filters():
     rows = [{"shop": "ab"[n % 2], "items": basket} for n, basket in enumerate(SHOP)]
     line = "rules shop.jsonl --item items --where shop=a --exclude bread --min-confidence 30%"
     text = words(written(line, baskets=rows))
     assert text.startswith("shop.jsonl shop.jsonl 2 rules from 3,000 transactions.")
     for part in (
+        "Only the first 20 (--top, by default)",
         "Only rows where shop=a (--where)",
         "Without the item bread (--exclude)",
         "Only rules that hold at least 30% of the time (--min-confidence)",
     ):
         assert part in text
     assert "--output" not in text
+    text = words(written("mine shop.jsonl --show rules"))
+    assert "hold at least 80% of the time (--min-confidence, by default)" in text
 
 
 def test_untested_rules_say_so_and_lead_with_those_that_matter():
@@ -179,6 +195,7 @@ def test_untested_rules_say_so_and_lead_with_those_that_matter():
     text = words(written("mine shop.jsonl --show rules --min-confidence 0.5", baskets=baskets))
     assert "may be a coincidence. All 10 transactions with x also have y. That is 10 times" in text
     assert "transactions with a also" not in text  # b is less common there than usual
+    assert "what it goes with. x y See its rules" in text
     assert "a → b 40 40.0% 61.5% 0.95 -2" in text
 
 

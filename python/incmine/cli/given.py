@@ -43,6 +43,8 @@ _PHRASES = {
     "--drop-late": "Without transactions that came late",
     "--skip-bad-rows": "Without rows that could not be read",
 }
+# By command: the flags that leave something out even where they are not given.
+_DEFAULT_LIMITS = {"rules": ["--top"], "compare": ["--min-support", "--min-ratio"]}
 _UNITS = {"s": "second", "m": "minute", "h": "hour", "d": "day", "w": "week"}
 # These change no figure, and a path may say more about a machine than a page should.
 _UNTOLD = {"--output", "--to", "--title", "--memory-limit", "--checkpoint"}
@@ -51,14 +53,19 @@ _UNTOLD = {"--output", "--to", "--title", "--memory-limit", "--checkpoint"}
 def given_flags() -> list[str]:
     """A line for each flag of the running command, such as "Without the item bag (--exclude)"."""
     context = click.get_current_context()
-    return [
-        line
-        for option in context.command.params
-        if isinstance(option, click.Option)
-        and context.get_parameter_source(str(option.name)) is ParameterSource.COMMANDLINE
-        and _UNTOLD.isdisjoint(option.opts)
-        for line in _lines(option, context.params[str(option.name)])
-    ]
+    limits = _DEFAULT_LIMITS.get(context.command.name or "", [])
+    if context.params.get("show") == "rules":
+        limits = ["--min-confidence"]
+    lines: list[str] = []
+    for option in context.command.params:
+        if not isinstance(option, click.Option) or _UNTOLD.intersection(option.opts):
+            continue
+        name, flag = str(option.name), max(option.opts, key=len)
+        if context.get_parameter_source(name) is ParameterSource.COMMANDLINE:
+            lines += _lines(option, context.params[name])
+        elif flag in limits and (default := re.search(r"\[default: (.*)\]", option.help or "")):
+            lines += _lines(option, option.type(default[1]), ", by default")
+    return lines
 
 
 def given_files() -> str:
@@ -72,7 +79,7 @@ def given_files() -> str:
     return ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} more files"
 
 
-def _lines(option: click.Option, given: Any) -> Iterator[str]:
+def _lines(option: click.Option, given: Any, remark: str = "") -> Iterator[str]:
     from incmine.results.display import item_text, plural
 
     flag = max(option.secondary_opts if given is False else option.opts, key=len)
@@ -85,4 +92,4 @@ def _lines(option: click.Option, given: Any) -> Iterator[str]:
             value = plural(int(parts[1]), _UNITS[parts[2]])
         elif isinstance(value, list):
             value = item_text(value)
-        yield f"{phrase.format(value)} ({flag})"
+        yield f"{phrase.format(value)} ({flag}{remark})"

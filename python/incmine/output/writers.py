@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import Any, BinaryIO
 
@@ -173,19 +174,24 @@ def _cell_texts(rows: Rows, found: Found) -> list[str]:
 class HtmlWriter(Writer):
     """One page, which is written at the end."""
 
-    _page: Any = None
+    _answers: Any = None
+    _report: Any = None  # makes the page from the title and the notes
 
     def write(self, result: Whole, found: Found) -> None:
         from incmine.output.reporting.answers import AnswerPage
+        from incmine.output.reporting.comparison import comparison_page
 
-        assert isinstance(result, Result) and not isinstance(found, Differences)
-        self._page = self._page or AnswerPage()
-        self._page.add(result, found)
+        if isinstance(found, Differences):
+            self._report = partial(comparison_page, found)
+        elif isinstance(result, Result):
+            self._answers = self._answers or AnswerPage()
+            self._answers.add(result, found)
+            self._report = self._answers.report
         self.n_written += 1
 
     def close(self) -> None:
-        if self._page:
-            self.file.write(self._page.report(self.title, self.notes).to_bytes())
+        if self._report:
+            self.file.write(self._report(self.title, self.notes).to_bytes())
 
 
 class SpmfWriter(Writer):

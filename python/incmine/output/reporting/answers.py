@@ -1,14 +1,14 @@
 """The page of itemsets or of rules."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import combinations, product
 from typing import NamedTuple
 
 import numpy as np
 
 from incmine.data.batch import Item
-from incmine.output.reporting.network import Link, Network, network
+from incmine.output.reporting.network import MAX_ITEMS, Network, network
 from incmine.output.reporting.shell import MAX_ROWS, Report, render
 from incmine.output.reporting.wording import window
 from incmine.results.display import plural
@@ -17,7 +17,7 @@ from incmine.results.result import Result
 from incmine.results.rules import Rule, Rules
 
 ROWS_A_SLIDE = 20  # of each slide but the last
-N_LINKED = 200  # the first rows, from which the picture is made
+N_LINKED = 200  # the strongest rows, from which the picture is made
 N_COMMON = 5
 
 
@@ -65,17 +65,16 @@ class Answer(NamedTuple):
         return [rules[position] for position in first_over_each_itemset(rules)[:n]]
 
     def network(self) -> Network:
-        drawn = network(self._links())
+        """A rule whose sides avoid each other joins nothing."""
+        rows = self.strongest(len(self.rows)) if self.noun == "rule" else self.rows
+        drawn = network((a, b, row.count) for row in rows[:N_LINKED] for a, b in _pairs(row))
         return drawn._replace(is_cut=drawn.is_cut or self.n_rows > N_LINKED)
 
-    def _links(self) -> Iterator[Link]:
-        for row in self.rows[:N_LINKED]:
-            pairs: Iterable[tuple[Item, Item]] = (
-                product(row.antecedent, row.consequent)
-                if isinstance(row, RuleRow)
-                else combinations(row.items, 2)
-            )
-            yield from ((a, b, row.count) for a, b in pairs)
+
+def _pairs(row: Itemset | RuleRow) -> Iterable[tuple[Item, Item]]:
+    if isinstance(row, RuleRow):
+        return product(row.antecedent, row.consequent)
+    return combinations(row.items[:MAX_ITEMS], 2)
 
 
 def first_over_each_itemset(rules: Iterable[Rule | RuleRow]) -> list[int]:

@@ -57,4 +57,4 @@ def _order(n_items: int, pairs: Iterable[frozenset[int]]) -> list[int]:
         joined[a, b] = joined[b, a] = True
     graph = csr_array(joined)
     groups = csgraph.connected_components(graph)[1]
-    return sorted(csgraph.reverse_cuthill_mckee(graph).tolist(), key=groups.__getitem__)
+    return sorted(csgraph.reverse_cuthill_mckee(graph)[::-1].tolist(), key=groups.__getitem__)
