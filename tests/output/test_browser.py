@@ -71,7 +71,7 @@ def opened(reports, tmp_path_factory):
     for name, report in reports.items():
         report.save(folder / f"{name}.html")
     (folder / "notebook.html").write_text(
-        f'<meta charset="utf-8">{reports["rules"]._repr_html_()}', "utf-8"
+        f'<meta charset="utf-8">{reports["stream"]._repr_html_()}', "utf-8"
     )
 
     @contextmanager
@@ -118,6 +118,13 @@ def test_text_stays_text_and_fits_every_screen(opened, name):
             assert page.evaluate(FAULTS) == [], view
             papers.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
         assert len(papers) == 2
+
+
+def test_the_search_for_faults_finds_them(opened):
+    with opened("comparison") as page:
+        page.add_style_tag(content="h1 { width: 2em } footer { font-size: 9px; margin: 0 100vw }")
+        kinds = {fault.partition(":")[0] for fault in page.evaluate(FAULTS)}
+        assert kinds == {"broken", "small", "outside", "the page scrolls sideways"}
 
 
 def test_rules_are_searched_and_sorted(opened):
@@ -212,5 +219,7 @@ def test_a_notebook_runs_the_scripts_and_allows_nothing_else(opened):
     with opened("notebook") as page:
         assert page.get_attribute("iframe", "sandbox") == "allow-scripts"
         frame = page.frame_locator("iframe")
-        frame.get_by_label("Search by item").fill("1 bread")
-        assert column(frame, 1) == ["1 →\xa0bread"]
+        frame.get_by_role("link", name="What changed").click()
+        frame.locator("article .js-line").first.wait_for()
+        frame.locator("#changes").get_by_label("Search by item").fill("coffee")
+        assert column(frame.locator("#changes"), 2) == ["gradually, from 12 to 16 March 2024"]

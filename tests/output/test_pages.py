@@ -85,8 +85,8 @@ def test_changes_are_told_with_their_counts_before_the_miners_figures():
         "transaction 3,000.",
         "These rules have passed a test against chance.",
         f"Before: {before:,} of 3,000 (transactions 1 to 3,000). After: 0 of 3,000 (transactions "
-        "3,001 to 6,000). Sure: the usual ups and downs would give such a gap less than once in a "
-        "million tries.",
+        "3,001 to 6,000). We are sure: the usual ups and downs would give such a gap less than "
+        "once in a million tries.",
         f"coffee rose from none to {after / 3000:.1%} of transactions gradually, over "
         "transactions 2,501 to 3,500.",
         "This table is cut: it has 2 of 70 changes",
@@ -230,6 +230,12 @@ def test_a_comparison_gives_both_counts():
         "Item 5 is in weekends, and never in weekdays.",
     ):
         assert part in text
+
+
+def test_the_command_compare_writes_the_page():
+    text = words(written("compare shop.jsonl --split tea"))
+    assert f"In {count(SHOP, ['jam']):,} of {count(SHOP, ['tea']):,} transactions (100%)" in text
+    assert "by a factor of at least 1.5 (--min-ratio, by default)" in text
 
 
 def test_the_picture_joins_the_first_links_that_fit(monkeypatch):

@@ -63,8 +63,6 @@ def compare(
     refuse_overwriting(reading.paths, {"-o": path})
     if to == "spmf":
         raise click.UsageError("SPMF's format has one count for an itemset; write jsonl or csv")
-    if to == "html":
-        raise click.UsageError("there is no page of differences; write xlsx")
     if split is not None and split_at is not None:
         raise click.UsageError("give --split or --split-at, not both")
     if split is None and split_at is None and len(reading.paths) != 2:

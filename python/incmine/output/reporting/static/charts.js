@@ -63,14 +63,14 @@
       font: { family: style.fontFamily, size: 12, color: colour("quiet") },
       xaxis: {
         ...axis, type: isTime ? "date" : "linear", range: [first, last].map(onAxis), tickangle: 0,
-        nticks: Math.max(3, Math.floor(width / 90)), showgrid: false, zeroline: false,
+        nticks: Math.max(5, Math.floor(width / 90)), showgrid: false, zeroline: false,
         ticks: "outside", tickcolor: colour("quiet"),
         tickformatstops: isTime ? [
           { dtickrange: [null, 59999], value: "%H:%M:%S\n%-d %b" },
           { dtickrange: [60000, DAY - 1], value: "%H:%M\n%-d %b" },
           { dtickrange: [DAY, 27 * DAY], value: "%-d %b\n%Y" },
           { dtickrange: [27 * DAY, null], value: "%b\n%Y" },
-        ] : [{ dtickrange: [null, null], value: last < 1e6 ? ",~r" : "~s" }],
+        ] : [{ dtickrange: [null, null], value: last < 1e6 && width > 450 ? ",~r" : "~s" }],
       },
       yaxis: {
         ...axis, range: [0, 1.06 * highest], nticks: 6, ticklabelstandoff: 4,
