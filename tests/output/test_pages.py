@@ -82,7 +82,7 @@ def test_changes_are_told_with_their_counts_before_the_miners_figures():
     parts = [
         f"cake + coffee go together most often now: in {count(SHOP[5000:], ['cake'])} of 1,000",
         f"jam + tea together fell from {before / 3000:.1%} of transactions to none around "
-        "transaction 3,000.",
+        "transaction 3,000. Now it is at 0%.",
         "These rules have passed a test against chance.",
         f"Before: {before:,} of 3,000 (transactions 1 to 3,000). After: 0 of 3,000 (transactions "
         "3,001 to 6,000). We are sure: the usual ups and downs would give such a gap less than "
