@@ -52,6 +52,7 @@ bench-all: bench $(VENV)/has-dev $(VENV)/has-spark
 	$(BIN)/python -m benchmarks.reading
 	$(BIN)/python -m benchmarks.features
 	$(BIN)/python -m benchmarks.rules $(DATA_FLAG)
+	$(BIN)/python -m benchmarks.compare $(DATA_FLAG)
 	$(BIN)/python -m benchmarks.spark
 
 experiments: $(VENV)/has-plot $(VENV)/has-bench
