@@ -4,7 +4,7 @@ import random
 from collections import Counter
 from fractions import Fraction
 from itertools import combinations
-from math import comb, exp, inf, log
+from math import comb, exp, inf
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ import pytest
 import incmine
 import naive
 from helpers import data_file, random_items
+from incmine.change import comparison
 from incmine.search.fisher import log_p_values
 
 
@@ -41,8 +42,12 @@ def naive_differences(a, b, support, ratio, alpha, max_length):
     n_items = sum(len(x) == 1 and count >= min(thresholds) for x, count in (in_a + in_b).items())
     candidates = set()
     for own, group, threshold in zip((in_a, in_b), (a, b), thresholds, strict=True):
-        least = int(log(alpha / (2 * n_items or 1)) / log(len(group) / n))
-        candidates |= {x for x, count in own.items() if x and count >= max(threshold, least)}
+        level = naive.exactly(alpha) / (2 * n_items or 1)
+        candidates |= {
+            x
+            for x, count in own.items()
+            if x and count >= threshold and comb(len(group), count) <= level * comb(n, count)
+        }
     found = {}
     for x in candidates:
         high, low = (in_a, in_b) if in_a[x] * len(b) > in_b[x] * len(a) else (in_b, in_a)
@@ -118,6 +123,34 @@ def test_a_superset_that_repeats_a_difference_is_left_out():
     [row] = incmine.compare(a, b)
     assert row[:3] == ((0,), a[:, 0].sum(), b[:, 0].sum())
     assert row.ratio == pytest.approx(row.support_b / row.support_a)
+
+
+def test_dense_rows_within_the_length_give_all_their_itemsets():
+    """Here {0} is never closed, yet it is the difference, and {0, 1} only repeats it."""
+    rows = [[0, 1, *more] for more in combinations(range(2, 6), 2)]
+    a, b = rows * 40, rows * 5 + [row[1:] for row in rows] * 35
+    assert [row[:3] for row in incmine.compare(a, b)] == [((0,), 240, 30)]
+
+
+def test_small_groups_differ_if_the_test_says_so():
+    common = list(range(100))
+    [row] = incmine.compare([["tea", *common]] * 10, [common] * 10, max_length=1)
+    assert row == (("tea",), 10, 0, 1, 0, inf, pytest.approx(2 / comb(20, 10)))
+
+
+def test_many_itemsets_are_judged_in_parts(monkeypatch):
+    rng = random.Random(3)
+    a, b = (group(rng, list(range(9)), 200) for _ in "ab")
+    whole = list(incmine.compare(a, b))
+    monkeypatch.setattr(comparison, "_CHUNK", 1)
+    assert list(incmine.compare(a, b)) == whole != []
+
+
+def test_a_table_is_split_by_a_condition():
+    frame = pd.DataFrame({"Status": [200, 500, 503, 200] * 20, "os": [*"abba"] * 20, "zone": "x"})
+    for split in "status=500,503", "status!=200":
+        found = incmine.compare(frame, split=split)
+        assert [row[:3] for row in found] == [(("os=a",), 0, 40), (("os=b",), 40, 0)]
 
 
 def test_items_that_differ_only_together():

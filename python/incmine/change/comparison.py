@@ -1,6 +1,7 @@
 """What tells two groups of transactions apart. docs/differences.md states the rule."""
 
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from math import log
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from incmine.arrays.jit import Array
 from incmine.arrays.numbering import number
 from incmine.arrays.packed import Part, n_rows_of
 from incmine.arrays.rows import Coded
-from incmine.base.limits import Budget
+from incmine.base.limits import Budget, poll_cancel
 from incmine.base.parameters import count_threshold
 from incmine.change.contrast import Bar
 from incmine.data.vocabulary import Vocabulary
@@ -20,10 +21,33 @@ from incmine.results.display import floor_digits, floor_text, plural
 from incmine.search import labelled
 from incmine.search.fisher import log_p_values
 from incmine.search.ranking import n_frequent_items
-from incmine.search.short import PAD, LineCounter, as_rows, frequent_lines, indexed, places
+from incmine.search.short import PAD, LineCounter, as_rows, frequent_lines, indexed
 
 Group = Sequence[Part]
 _SIDES = np.array([[1, 2, 0, 1], [0, 1, 1, 2]])  # where b has more of an itemset, and where a has
+_ROUNDING = 1e-9  # so that a chance exactly at its level reaches it
+_CHUNK = 2**16  # itemsets that are judged at a time, so that no step needs fresh memory
+
+
+class _Counted(NamedTuple):
+    """Itemsets, with their counts in both groups."""
+
+    lines: Array
+    in_a: Array
+    in_b: Array
+
+    def where(self, is_kept: Array) -> "_Counted":
+        which = np.flatnonzero(is_kept)
+        return _Counted(*(column.take(which, 0) for column in self))
+
+    def chunks(self, size: int) -> Iterator["_Counted"]:
+        for start in range(0, len(self.lines), size):
+            poll_cancel()
+            yield _Counted(*(column[start : start + size] for column in self))
+
+
+def _joined(parts: Iterable[_Counted]) -> _Counted:
+    return _Counted(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 class Comparison(NamedTuple):
@@ -33,53 +57,73 @@ class Comparison(NamedTuple):
 
     def of(self, a: Group, b: Group, vocabulary: Vocabulary, budget: Budget) -> Differences:
         n_a, n_b = n_rows_of(a), n_rows_of(b)
-        thresholds = [count_threshold(self.support, n) for n in (n_a, n_b)]
         # The correction counts items by both groups together, so the labels do not choose them.
-        n_items = n_frequent_items([*a, *b], min(thresholds), budget)
-        lines, in_a, in_b = self._candidates(a, b, thresholds, n_items, budget)
-        share_a, share_b = in_a * n_b, in_b * n_a
-        is_large = np.maximum(share_a, share_b) >= self.bar.min_ratio * np.minimum(share_a, share_b)
-        which = np.flatnonzero(is_large & (share_a != share_b))
-        n_large, sides = len(which), _SIDES[(share_a > share_b)[which].astype(int)]
-        totals = np.array([np.zeros_like(in_a), in_a, in_a + in_b], np.int32)
-        levels = np.full(n_large, self.bar.log_level_of_parts(len(lines) - 1))
-        is_own = self.bar.unexplained(indexed(lines), totals, which, sides, levels)
-        which = which[is_own]
-        logs = log_p_values(in_a[which], totals[2, which], n_a, n_a + n_b, is_two_sided=True)
-        is_sure = logs <= self.bar.log_levels(n_items, lines[which])
-        which, logs = which[is_sure], logs[is_sure]
+        n_items = n_frequent_items([*a, *b], count_threshold(self.support, min(n_a, n_b)), budget)
+        candidates, n_candidates = self._candidates(a, b, n_items, budget)
+        (lines, in_a, in_b), n_large = self._unexplained(candidates, n_candidates)
+        logs = log_p_values(in_a, in_a + in_b, n_a, n_a + n_b, is_two_sided=True)
+        which = np.flatnonzero(logs <= self.bar.log_levels(n_items, lines))
+        rows, in_a, in_b, logs = as_rows(lines[which]), in_a[which], in_b[which], logs[which]
 
-        rows, in_a, in_b = as_rows(lines[which]), in_a[which], in_b[which]
         listed = labelled(Coded(rows.offsets, *number(rows.items)), in_a + in_b, vocabulary)
         in_a, in_b, logs = (column[listed.sources] for column in (in_a, in_b, logs))
-        why = "" if len(which) else self._why_none(len(lines) - 1, n_large)
+        why = "" if len(logs) else self._why_none(n_candidates, n_large)
         numbers = in_a, in_b, np.exp(logs), listed.labels, n_a, n_b
         found = Differences(listed.stored.itemsets, *numbers, why_empty=why)
         return found.take(logs.round(9).argsort(kind="stable"))
 
     def _candidates(
-        self, a: Group, b: Group, thresholds: list[int], n_items: int, budget: Budget
-    ) -> tuple[Array, Array, Array]:
-        """The empty itemset and those that are frequent in either group, with both counts."""
-        n_a, n_b = n_rows_of(a), n_rows_of(b)
-        mined = []
-        for group, n, threshold in zip((a, b), (n_a, n_b), thresholds, strict=True):
-            # Even if all its transactions are in the group, a rarer itemset is not significant.
-            least = int(log(self.bar.alpha / (2 * n_items or 1)) / log(n / (n_a + n_b)))
-            own = budget._replace(min_count=max(threshold, least))
-            mined.append(frequent_lines(group, self.max_length, own))
-        (of_a, in_a), (of_b, in_b) = mined
-        at = places(of_b, indexed(of_a))
-        is_shared = at >= 0
-        theirs = np.full(len(of_a), -1)
-        theirs[at[is_shared]] = in_b[is_shared]
-        only_a, only_b = theirs < 0, of_b[~is_shared]
-        theirs[only_a] = LineCounter(of_a[only_a]).counts(b)
-        return (
-            np.concatenate((np.full((1, self.max_length), PAD), of_a, only_b)),
-            np.concatenate(([n_a], in_a, LineCounter(only_b).counts(a))),
-            np.concatenate(([n_b], theirs, in_b[~is_shared])),
-        )
+        self, a: Group, b: Group, n_items: int, budget: Budget
+    ) -> tuple[list[_Counted], int]:
+        """The empty itemset and those that are frequent in either group, and how many those are."""
+        n_a, n_b, width = n_rows_of(a), n_rows_of(b), self.max_length
+        least_a, least_b = (self._least_count(n, n_a + n_b, n_items) for n in (n_a, n_b))
+        lines, in_a = frequent_lines(a, width, budget._replace(min_count=least_a))
+        of_a = _Counted(lines, in_a, LineCounter(lines).counts(b))
+        held = budget.held + sum(column.nbytes for column in of_a)
+        lines, in_b = frequent_lines(b, width, budget._replace(min_count=least_b, held=held))
+        of_b = _Counted(lines, LineCounter(lines).counts(a), in_b)
+        only_b = of_b.where(of_b.in_a < least_a)
+        nothing = _Counted(np.full((1, width), PAD), np.array([n_a]), np.array([n_b]))
+        return [nothing, of_a, only_b], len(of_a.lines) + len(only_b.lines)
+
+    def _least_count(self, n_group: int, n_both: int, n_items: int) -> int:
+        """A rarer itemset lacks the support, or would not be significant even if only here."""
+        level = log(self.bar.alpha / (2 * n_items or 1)) + _ROUNDING
+
+        def is_enough(count: int) -> bool:
+            return bool(log_p_values(np.array([count]), count, n_group, n_both)[0] <= level)
+
+        threshold = count_threshold(self.support, n_group)
+        if is_enough(threshold):
+            return threshold
+        return bisect_left(range(n_group + 1), True, threshold, key=is_enough)
+
+    def _unexplained(self, candidates: list[_Counted], n_candidates: int) -> tuple[_Counted, int]:
+        """Those that differ enough and by each of their items, and how many differ enough."""
+        [n_a], [n_b] = candidates[0][1:]
+        # Only a shorter itemset can be a subset, and a table of those alone stays in the cache.
+        subsets = _joined(part.where(part.lines[:, -1] == PAD) for part in candidates)
+        table, n_subsets = indexed(subsets.lines), len(subsets.lines)
+        level, found, n_large = self.bar.log_level_of_parts(n_candidates), [], 0
+        for part in (x for whole in candidates for x in whole.chunks(max(_CHUNK, n_subsets))):
+            a, b = part.in_a * n_b, part.in_b * n_a
+            is_large = (np.maximum(a, b) >= self.bar.min_ratio * np.minimum(a, b)) & (a != b)
+            large = part.where(is_large)
+            lines, in_a, in_b = _joined([subsets, large])
+            totals = np.zeros((3, len(lines)), np.int32)
+            totals[1], totals[2] = in_a, in_a + in_b
+            which, sides = np.arange(n_subsets, len(lines)), _SIDES.take((a > b)[is_large], 0)
+            passes = self.bar.unexplained(
+                table._replace(items=lines.ravel()),
+                totals,
+                which,
+                sides,
+                np.full(len(which), level),
+            )
+            found.append(large.where(passes))
+            n_large += len(which)
+        return _joined(found), n_large
 
     def _why_none(self, n_candidates: int, n_large: int) -> str:
         if not n_candidates:

@@ -55,7 +55,7 @@ class Bar(NamedTuple):
         A line of `sides` has the first and last line of `totals` for the set in which the itemset
         is more common, and then for the other. `log_levels` has the largest p for each itemset.
         """
-        passes, subset = np.zeros(len(which), bool), np.empty(table.offsets[1], np.int64)
+        passes, subset = np.zeros(len(which), bool), np.full(table.offsets[1], PAD)
         _judge(table, totals, which, sides, self.min_ratio, log_levels, subset, passes)
         return passes
 
@@ -75,19 +75,19 @@ def _judge(
     width = len(subset)
     for at, itemset in enumerate(which):
         high, low = _counts(totals, sides[at], itemset)
-        passes[at] = True
-        for step in range(2 * width):
-            left_out = step % width
-            if passes[at] and table.items[itemset * width + left_out] != PAD:
-                for i in range(width - 1):
-                    subset[i] = table.items[itemset * width + i + (i >= left_out)]
-                subset[width - 1] = PAD
+        line, is_good = table.items[itemset * width : (itemset + 1) * width], True
+        for is_tested in range(2):
+            left_out = 0
+            while is_good and left_out < width and line[left_out] != PAD:
+                for i in range(np.uint64(width - 1)):
+                    subset[i] = line[i + np.uint64(i >= left_out)]
                 n_high, n_low = _counts(totals, sides[at], position(table, subset))
-                if step < width:
-                    passes[at] = n_low > 0 and high * n_low >= min_ratio * low * n_high
+                if is_tested:
+                    is_good = log_tail(high, n_high, high + low, n_high + n_low) <= log_levels[at]
                 else:
-                    log_p = log_tail(high, n_high, high + low, n_high + n_low)
-                    passes[at] = log_p <= log_levels[at]
+                    is_good = n_low > 0 and high * n_low >= min_ratio * low * n_high
+                left_out += 1
+        passes[at] = is_good
 
 
 @inline

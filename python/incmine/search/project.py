@@ -11,7 +11,7 @@ import numpy as np
 
 from incmine.arrays.bits import LANES, clear_lanes, highest_bit, lowest_bit, popcount
 from incmine.arrays.jit import inline
-from incmine.search.layout import HEADER, MASK_BITS, MAX_TASK_LENGTH, Problem, Workspace
+from incmine.search.layout import CLOSED, HEADER, MASK_BITS, MAX_TASK_LENGTH, Problem, Workspace
 from incmine.search.tally import gather
 
 # The forms of a node's rows. KEPT is the bitsets that it has from its parent.
@@ -110,6 +110,7 @@ def best_form(
 @inline
 def _can_be_masked(problem: Problem, node: Any) -> bool:
     is_plain = len(problem.counts) + len(problem.history.minsup) + problem.is_limited == 0
+    is_plain &= problem.report == CLOSED  # `dense.py` finds no other itemsets
     return is_plain and node.end - node.first <= MASK_BITS and node.length <= MAX_TASK_LENGTH
 
 

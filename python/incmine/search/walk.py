@@ -108,6 +108,12 @@ def _visit(problem: Problem, work: Workspace, parent: Any, node: Any) -> int:
         work.found_items
     ):
         return OUTPUT_FULL
+    if _is_leaf(problem, state.depth):
+        node.length, node.next, node.end = parent.length, 0, 0
+        _add_item(work, node, step.item)
+        if node.length >= problem.min_length:
+            _report(work, node, step.count, step.new)
+        return DONE
     if not inherit(work, parent, step, node):
         return ARENA_FULL
     # Counts only fall from here, so rows that give this node nothing give nothing below it.
@@ -135,7 +141,9 @@ def _visit(problem: Problem, work: Workspace, parent: Any, node: Any) -> int:
         for extension in work.extensions[node.first : node.end]:
             n_children += extension.item > node.item
             child_rows += extension.n_rows * (extension.item > node.item)
-        if n_children and node.length + n_children >= problem.min_length:
+        if _is_leaf(problem, state.depth + 1):
+            node.next, node.listed = node.first, node.end
+        elif n_children and node.length + n_children >= problem.min_length:
             status = _prepare(problem, work, node, n_children, child_rows)
             if status != DONE:
                 return status
@@ -143,6 +151,12 @@ def _visit(problem: Problem, work: Workspace, parent: Any, node: Any) -> int:
     if is_mine and node.length >= problem.min_length and _is_reported(problem, work, node, step):
         _report(work, node, step.count, step.old if len(problem.history.minsup) else step.new)
     return DONE
+
+
+@inline
+def _is_leaf(problem: Problem, depth: int) -> bool:
+    """Whether a node needs no rows: it has no children, and takes in no items."""
+    return problem.report >= ALL and depth == problem.max_length
 
 
 @inline
