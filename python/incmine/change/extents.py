@@ -1,6 +1,7 @@
 """Where in the stream, and when, each segment of a series lies."""
 
 from bisect import bisect_left
+from math import nan
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -32,25 +33,25 @@ class Extents(list[Extent]):
         return bisect_left(self, time, key=attrgetter("start_time"))
 
     def is_rhythm(self, step: np.void, totals: Array, known: int) -> bool:
-        """Whether a support made at least half of this step a week or a day earlier, too.
+        """Whether a support made at least half of this step a week or a day earlier, and went back.
 
         The itemset's counts in `totals` begin at the boundary `known`.
         """
         counts, sizes = totals[:, step["itemset"]], totals[:, 0]
 
-        def move(start: int, at: int, stop: int) -> float:
-            if not sizes[start] < sizes[at] < sizes[stop]:
-                return 0
-            after = (counts[stop] - counts[at]) / (sizes[stop] - sizes[at])
-            return after - (counts[at] - counts[start]) / (sizes[at] - sizes[start])
+        def support(start: int, stop: int) -> float:
+            size = sizes[stop] - sizes[start]
+            return (counts[stop] - counts[start]) / size if size > 0 else nan
 
-        last, now = self[-1], move(step["start"], step["at"], len(self))
-        times = self[step["start"]].start_time, self[step["at"]].start_time, last.stop_time
+        start, at, last = step["start"], step["at"], self[-1]
+        move = support(at, len(self)) - support(start, at)
+        times = self[start].start_time, self[at].start_time, last.stop_time
         length = last.stop_time - last.start_time
         for lag in RHYTHMS:
-            if 2 * length < lag and times[2] - times[1] <= lag:
+            if 2 * length < lag:
                 # The nearest boundaries, since the clocks may have changed in between.
-                bounds = (self.first_from(time - lag - length // 2) for time in times)
-                if move(*(max(bound, known) for bound in bounds)) / now >= 0.5:
+                a, b, c = (max(self.first_from(time - lag - length // 2), known) for time in times)
+                around = support(a, b), support(max(c, start), at)
+                if all((support(b, c) - level) / move >= 0.5 for level in around):
                     return True
         return False

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from incmine.arrays.jit import Array
+from incmine.arrays.rows import Rows
 from incmine.base.errors import InputError, ParameterError
 from incmine.base.lazy import lazy
+from incmine.base.snapshot import State, part_of, prefixed
 from incmine.change.contrast import DEFAULT_MIN_RATIO, Bar
 from incmine.change.drift import Detector
 from incmine.change.findings import Finding
@@ -35,9 +36,10 @@ class Change:
     changed: list[Finding]  # what this result shows to have really changed, strongest first
 
     def __repr__(self) -> str:
+        changed = f", {len(self.changed):,} changed" if self.changed else ""
         return (
             f"<Change: {len(self.itemsets):,} itemsets, {self.n_appeared:,} appeared, "
-            f"{self.n_vanished:,} vanished{', drift' if self.drift else ''}>"
+            f"{self.n_vanished:,} vanished{changed}{', drift' if self.drift else ''}>"
         )
 
     def _repr_html_(self) -> str:
@@ -98,7 +100,7 @@ class ChangeTracker:
     ) -> None:
         if kind not in KINDS:
             raise ParameterError(f"kind is one of {', '.join(KINDS)}; got {kind!r}")
-        self.kind = kind
+        self.kind, self.split = kind, split
         self._itemsets: Itemsets | None = None
         self._detector = Detector()
         bar = Bar.checked(min_ratio, alpha)
@@ -109,24 +111,64 @@ class ChangeTracker:
     def update(self, result: Result) -> Change:
         itemsets = getattr(_checked(result), self.kind)()
         previous = itemsets.top(0) if self._itemsets is None else self._itemsets
-        changed = self._watcher.update(result) if self._watcher else []
         if result.n_drifts is None:
             self._detector, drift = self._detector.after(result)
         else:  # an adaptive miner has run the detector already
             drift = self._n_drifts is not None and result.n_drifts > self._n_drifts
         self._itemsets, self._n_drifts = itemsets, result.n_drifts
-        return Change(result, itemsets, previous, itemsets.positions_in(previous), drift, changed)
+        sources = itemsets.positions_in(previous)
+        changed = self._watcher.update(result) if self._watcher else []
+        return Change(result, itemsets, previous, sources, drift, changed)
+
+    def take_over(self, other: "ChangeTracker") -> None:
+        """Go on where a tracker of the same kind and split stands, with this one's settings."""
+        if self._watcher and other._watcher:
+            other._watcher.bar = self._watcher.bar
+        vars(self).update(vars(other))
+
+    def state(self) -> State:
+        """What a checkpoint keeps, so that a run goes on as if it had never stopped."""
+        state: State = {"kind": self.kind, "split": self.split, "n_drifts": self._n_drifts}
+        if (last := self._itemsets) is not None:
+            state |= last.rows._asdict() | {"counts": last.counts, "labels": last.labels.tolist()}
+            state |= {"size": last.n_transactions, "is_exact": last.is_exact}
+        watched = self._watcher.state() if self._watcher else {}
+        return state | prefixed("drift", self._detector.state()) | prefixed("watch", watched)
+
+    def restore(self, state: State) -> None:
+        self._n_drifts, self._detector = (
+            state["n_drifts"],
+            Detector.from_state(part_of(state, "drift")),
+        )
+        if "counts" in state:
+            rows, labels = Rows(state["offsets"], state["items"]), np.array(state["labels"], object)
+            self._itemsets = Itemsets(
+                rows, state["counts"], labels, state["size"], state["is_exact"]
+            )
+        if self._watcher:
+            self._watcher.restore(part_of(state, "watch"))
 
 
-def changes(results: Iterable[Result], kind: str = "closed", **watching: Any) -> Iterator[Change]:
+def changes(
+    results: Iterable[Result],
+    kind: str = "closed",
+    *,
+    split: Item | None = None,
+    min_ratio: float = DEFAULT_MIN_RATIO,
+    alpha: float = DEFAULT_ALPHA,
+    watch: bool = True,
+) -> Iterator[Change]:
     """The `Change` that each result brings. `results` is usually `miner.slides(source)`.
+
+    The other arguments are those of `ChangeTracker`.
 
     >>> from incmine import ExactMiner
     >>> miner = ExactMiner(0.5, segment_length=2, window_size=1)
     >>> list(changes(miner.slides([["a"], ["a"], ["b"], ["b"]])))[1]
     <Change: 1 itemsets, 1 appeared, 1 vanished>
     """
-    return map(ChangeTracker(kind, **watching).update, results)
+    tracker = ChangeTracker(kind, split=split, min_ratio=min_ratio, alpha=alpha, watch=watch)
+    return map(tracker.update, results)
 
 
 def follow(

@@ -1,5 +1,6 @@
 """Watching a stream for the itemsets whose supports change. docs/change.md states the rule."""
 
+import warnings
 from bisect import bisect_left
 from contextlib import suppress
 from itertools import chain
@@ -33,6 +34,10 @@ GATHERED_ROWS = 1000  # the short segments of a long window are joined up to thi
 LEAST_COUNT = 10  # of a candidate; a step with fewer is not significant
 WORTH_A_LOOK = log(1e-3)  # no step with a larger p is ever reported
 _SETTLED = 4  # segments after a step, in which longer itemsets may yet show one of their own
+_LOST = (
+    "a result no longer holds its newest segment, so changes in it cannot be found: it was "
+    "pickled, or kept with too many others. Pass miner.slides(source) itself"
+)
 
 Ranked = tuple[float, Finding]  # with the logarithm of its p, which does not underflow
 
@@ -43,7 +48,7 @@ class Watcher:
     n_sides = 1
 
     def __init__(self, bar: Bar) -> None:
-        self.bar, self._look = bar, bar._replace(alpha=bar.alpha / N_LOOKS)
+        self.bar = bar
         self._begin()
 
     def _begin(self) -> None:
@@ -54,13 +59,21 @@ class Watcher:
         self.stop = 0  # of the last segment that was seen
 
     @property
+    def _look(self) -> Bar:
+        """What a finding must reach at one look."""
+        return Bar(self.bar.min_ratio, self.bar.alpha / N_LOOKS)
+
+    @property
     def has_looked(self) -> bool:
         """Whether the stream has been long enough for any change to be found."""
         return self._series.now >= MIN_SEGMENTS
 
     def update(self, result: Result) -> list[Finding]:
         segment = result.segment
-        if segment is None or segment.parts is None or segment.stop == self.stop:
+        if segment is None or segment.stop == self.stop:
+            return []
+        if segment.parts is None:
+            warnings.warn(_LOST, stacklevel=3)
             return []
         if segment.stop < self.stop:  # another stream begins
             self._begin()
@@ -189,15 +202,15 @@ class Watcher:
     def _news(self, steps: Array, is_own: Array, totals: Array, marks: Array) -> Array:
         """The steps to report. An itemset begins a new level at its step."""
         which, is_done = steps["itemset"], is_own | (self._series.now - steps["at"] >= _SETTLED)
-        for index in np.flatnonzero(is_done).tolist() if self._extents.clock else ():
+        for index in np.flatnonzero(is_own).tolist() if self._extents.clock else ():
             known = marks["known"][which[index]]
-            is_done[index] = not self._extents.is_rhythm(steps[index], totals, known)
+            is_own[index] = not self._extents.is_rhythm(steps[index], totals, known)
         # A change inside a segment makes two steps in a row, and is one change.
         is_echo = steps["at"] - steps["start"] <= 2
         is_echo &= steps["direction"] == marks["direction"][which]
         marks["start"][which[is_done]] = steps["at"][is_done]
         marks["direction"][which[is_done]] = (steps["direction"] * is_own)[is_done]
-        return steps[is_own & is_done & ~is_echo]
+        return steps[is_own & ~is_echo]
 
     def _items(self, itemset: int) -> tuple[Item, ...]:
         keys = (key for key in self._series.lines[itemset].tolist() if key != PAD)

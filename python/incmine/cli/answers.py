@@ -38,6 +38,12 @@ containing_option = click.option("--containing", **ITEMS, help="Only those that 
 min_lift_option = click.option(
     "--min-lift", type=click.FloatRange(0), metavar="LIFT", help="Only rules with this lift."
 )
+min_ratio_option = click.option(
+    "--min-ratio",
+    type=click.FloatRange(1),
+    metavar="RATIO",
+    help="How many times as high one support must be as the other.  [default: 1.5]",
+)
 alpha_option = click.option(
     "--alpha", type=Alpha(), help="The accepted chance of any false rule.  [default: 0.05]"
 )

@@ -7,7 +7,7 @@ import click
 
 import incmine
 from incmine.base.parameters import share
-from incmine.cli.answers import Alpha, output_options, writer_for
+from incmine.cli.answers import Alpha, min_ratio_option, output_options, writer_for
 from incmine.cli.console import output, refuse_overwriting, say
 from incmine.cli.mining import Share
 from incmine.cli.reading import Reading, reading_options
@@ -23,12 +23,7 @@ from incmine.cli.splitting import split_option
     type=Share(),
     help="The least share of the transactions, in either group.  [default: 1%]",
 )
-@click.option(
-    "--min-ratio",
-    type=click.FloatRange(1),
-    metavar="RATIO",
-    help="How many times as high one support must be as the other.  [default: 1.5]",
-)
+@min_ratio_option
 @click.option(
     "--alpha", type=Alpha(), help="The accepted chance of any false difference.  [default: 0.05]"
 )

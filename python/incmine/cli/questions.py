@@ -19,11 +19,15 @@ from incmine.results.display import floor_text, item_text, plural
 if TYPE_CHECKING:
     from incmine.data.batch import Item
     from incmine.miners.base import Miner
+    from incmine.miners.checkpoint import Checkpoint
     from incmine.output.writers import ItemsetsOrRules, Writer
     from incmine.results.result import Result
 
 
 class Question(ABC):
+    def begin(self, checkpoint: "Checkpoint") -> None:  # noqa: B027
+        """A question about one window keeps nothing in a checkpoint."""
+
     def write(self, writer: "Writer", miner: "Miner", *, at_slide: bool = False) -> "Result":
         """Write the answer for the miner's `result`, or its `slide_result`."""
         result, found = self.answer(miner, at_slide)

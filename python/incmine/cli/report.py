@@ -2,25 +2,32 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
 import incmine
 from incmine.base.parameters import PLAIN_INTEGER
-from incmine.cli.console import output, refuse_overwriting, say
+from incmine.cli.answers import Alpha, min_ratio_option
+from incmine.cli.console import output, say
 from incmine.cli.given import given_files, given_flags
 from incmine.cli.mining import Mining, Share, mining_options
 from incmine.cli.progress import with_progress
 from incmine.cli.reading import Reading, reading_options
+from incmine.cli.resuming import Resuming, resuming_options
+from incmine.cli.splitting import split_option, with_split
 from incmine.data.nearest import Lookout
 from incmine.output.formats import format_of
 from incmine.results.display import item_text
 
 if TYPE_CHECKING:
-    from incmine.change.tracking import Change
+    from incmine.change.tracking import ChangeTracker
     from incmine.data.batch import Item
+    from incmine.miners.base import Miner
+    from incmine.miners.checkpoint import Checkpoint
+    from incmine.output.change_lines import ChangeWriter
     from incmine.results.result import Result
 
 FORMATS = ("html", "table", "jsonl")
@@ -68,34 +75,60 @@ class _ItemsetFlag(click.ParamType):
     "--min-confidence", type=Share(), default=0.5, show_default=True, help="For the page's rules."
 )
 @click.option("--title", help="The page's heading.  [default: the names of the files]")
+@split_option
+@min_ratio_option
+@click.option(
+    "--alpha",
+    type=Alpha(),
+    help="The accepted chance of any false change in 100 slides.  [default: 0.05]",
+)
 @mining_options
 @reading_options
+@resuming_options
 def report(
     reading: Reading,
     mining: Mining,
+    resuming: Resuming,
     path: str | None,
     to: str | None,
     follow: "tuple[list[Item], ...]",
     show: str,
     min_confidence: float,
     title: str | None,
+    split: str | None,
+    **bar: float | None,
 ) -> None:
-    """Slide a window over FILE..., and show how its itemsets change and where they drift.
+    """Slide a window over FILE..., and say what changed, when, and how sure that is.
 
     With -o report.html this makes one page that works offline. Otherwise it writes a line as each
-    segment ends.
+    segment ends, and with --checkpoint a later run goes on where this one stopped.
     """
-    refuse_overwriting(reading.paths, {"-o": path})
+    from incmine.output.change_lines import CHANGE_WRITERS
+
     to = to or (format_of(path, FORMATS) or "html" if path else "table")
+    reading, group = (reading, None) if split is None else with_split(reading, split)
+    watching: dict[str, Any] = {name: value for name, value in bar.items() if value is not None}
+    watching |= {"kind": show, "split": group}
+    if resuming.needs_session:
+        from incmine.cli.session import Output, Session
+
+        if to == "html":
+            raise click.UsageError(
+                "a page needs the whole stream, so --checkpoint, --wall-clock and --stamp go "
+                "with --to jsonl or --to table"
+            )
+        out = Output(to, path, True, partial(CHANGE_WRITERS[to], followed=follow, split=group))
+        Session(reading, mining, resuming, _Monitor(incmine.ChangeTracker(**watching)), out).run()
+        return
+
     miner = mining.miner(reading)
     reader = mining.open(reading)
     unseen, lookout = list(follow), Lookout(item for itemset in follow for item in itemset)
+    member = Lookout([] if group is None or "split" in reading.options else [group])
 
     def results() -> "Iterator[Result]":
-        result = None
-        for result in miner.slides(
-            with_progress(reader, map(lookout.see, reader), show_bar=bool(path))
-        ):
+        result, batches = None, map(member.see, map(lookout.see, reader))
+        for result in miner.slides(with_progress(reader, batches, show_bar=bool(path))):
             unseen[:] = [itemset for itemset in unseen if result.count(itemset) is None]
             yield result
         if result is None:
@@ -105,6 +138,7 @@ def report(
     def remarks() -> Iterator[str]:
         if n_dropped := getattr(miner, "n_dropped", 0):
             yield f"dropped {n_dropped:,} late transactions"
+        yield from (f"--split: {absent}" for absent in member.absences())
         yield from (f"--follow: {absent}" for absent in lookout.absences())
         for itemset in unseen:
             if lookout.unseen.isdisjoint(itemset):
@@ -116,60 +150,30 @@ def report(
 
     with output(path) as file:
         if to == "html":
+            watching |= {"follow": follow, "min_confidence": min_confidence}
             page = incmine.report(
-                results(),
-                title=title or given_files(),
-                notes=notes(),
-                follow=follow,
-                kind=show,
-                min_confidence=min_confidence,
+                results(), title=title or given_files(), notes=notes(), **watching
             )
             file.write(page.to_bytes())
         else:
-            lines = _table if to == "table" else _json_lines
-            for line in lines(incmine.changes(results(), show), follow):
-                file.write(f"{line}\n".encode(errors="backslashreplace"))
-                file.flush()
+            writer = CHANGE_WRITERS[to](file, follow, group)
+            for change in incmine.changes(results(), **watching):
+                writer.write(change)
     for remark in remarks():
         say(remark)
     if to == "html":
         say(f"wrote {path or 'the page'}: {page.summary}")
 
 
-def _table(changes: "Iterable[Change]", followed: "Iterable[list[Item]]") -> Iterator[str]:
-    from incmine.data.clock import time_text
+class _Monitor(NamedTuple):
+    """Writes the change of each slide, with a tracker that the checkpoint keeps."""
 
-    headings = ["itemsets", "appeared", "vanished", "add rate", "remove rate"]
-    headings += [*map(item_text, followed), "drift"]
-    template = "{:>16}  {:>10}" + "".join(f"  {{:>{max(len(h), 7)}}}" for h in headings)
-    for n, change in enumerate(changes):
-        result = change.result
-        if not n:
-            yield from [] if result.is_exact else ["# approximate (counts are lower bounds)"]
-            yield template.format("until" if result.period else "up to", "in window", *headings)
-        counts = result.n_transactions, len(change.itemsets), change.n_appeared, change.n_vanished
-        shares = change.add_rate, change.remove_rate, *map(result.support, followed)
-        yield template.format(
-            time_text(result.period[1]) if result.period else f"{result.stop:,}",
-            *(f"{count:,}" for count in counts),
-            *("-" if share is None else f"{share:.2%}" for share in shares),
-            "drift" if change.drift else "",
-        ).rstrip()
+    tracker: "ChangeTracker"
 
+    def begin(self, checkpoint: "Checkpoint") -> None:
+        checkpoint.track(self.tracker)
 
-def _json_lines(changes: "Iterable[Change]", followed: "Iterable[list[Item]]") -> Iterator[str]:
-    from incmine.output.writers import covered_fields
-
-    for change in changes:
-        result = change.result
-        line = covered_fields(result) | {
-            "exact": result.is_exact,
-            "n_itemsets": len(change.itemsets),
-            "add_rate": change.add_rate,
-            "remove_rate": change.remove_rate,
-            "drift": change.drift,
-            "appeared": [itemset._asdict() for itemset in change.appeared],
-            "vanished": [itemset._asdict() for itemset in change.vanished],
-            "followed": [{"items": items, "support": result.support(items)} for items in followed],
-        }
-        yield json.dumps(line, ensure_ascii=False)
+    def write(self, writer: "ChangeWriter", miner: "Miner", *, at_slide: bool) -> "Result":
+        result = miner.slide_result() if at_slide else miner.result()
+        writer.write(self.tracker.update(result))
+        return result

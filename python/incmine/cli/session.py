@@ -1,24 +1,25 @@
-"""A run of `incmine mine` that goes on from a checkpoint, or follows a pipe by the clock."""
+"""A run that goes on from a checkpoint, or follows a pipe by the clock."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, NamedTuple, Protocol
 
 import click
 
 from incmine.base.errors import InputError, MemoryLimitError
 from incmine.base.files import beside, remove_drafts, sole_writer
-from incmine.cli.answers import say_what_was_covered, writer_for
+from incmine.cli.answers import say_what_was_covered
 from incmine.cli.console import output, say
 from incmine.cli.following import FileFeed
 from incmine.cli.listening import PipeFeed
 from incmine.cli.mining import Mining
 from incmine.cli.progress import with_progress
-from incmine.cli.questions import Question
 from incmine.cli.reading import Reading
+from incmine.cli.resuming import Resuming
 from incmine.data.batch import Batch
+from incmine.miners.base import Miner
 from incmine.miners.checkpoint import Checkpoint, resumed
 from incmine.output.formats import LINE_FORMATS
 from incmine.results.display import plural
@@ -35,41 +36,57 @@ class _NothingNew(Exception):
     """Ends a run before it replaces the last run's file of slides."""
 
 
+class Asker(Protocol):
+    """What a session does with the miner at a slide and at the end."""
+
+    def begin(self, checkpoint: Checkpoint) -> None: ...
+
+    def write(self, writer: Any, miner: Miner, *, at_slide: bool) -> Result: ...
+
+
+class Output(NamedTuple):
+    to: str
+    path: str | None
+    every_slide: bool
+    writer: Callable[[BinaryIO], Any]  # it has `n_written` and `close`
+
+
 @dataclass
 class Session:
     reading: Reading
     mining: Mining
-    question: Question
-    to: str
-    path: str | None
-    every_slide: bool
-    stamp: bool
-    wall_clock: bool
+    resuming: Resuming
+    question: Asker
+    out: Output
 
-    def run(self, checkpoint: str | None, *, as_new: bool) -> None:
+    def run(self) -> None:
+        checkpoint = self.resuming.checkpoint
         self._options = repr(sorted(self.reading.options.items()))
         encoding = codec(self.reading.options.get("encoding", "utf-8"))
         paths = with_parts_joined(self.reading.paths)
         inputs = [p if Input(p).is_pipe else PinnedFile(p, encoding) for p in paths]
         self._has_pipe = any(isinstance(source, str) for source in inputs)
-        if (self.stamp or self.wall_clock) and not all(isinstance(s, str) for s in inputs):
+        if (self.resuming.stamp or self.resuming.wall_clock) and not all(
+            isinstance(s, str) for s in inputs
+        ):
             raise click.UsageError("--wall-clock and --stamp are for a pipe, such as -")
         self._result: Result | None = None
         with ExitStack() as stack:
             if checkpoint:
                 stack.enter_context(sole_writer(checkpoint))
             self._checkpoint = self._opened(checkpoint)
+            self.question.begin(self._checkpoint)
             # A file of every slide is whole only at the end, so no checkpoint may run ahead of it.
             self._staged = None
-            if checkpoint and self.every_slide and self.path and not self._has_pipe:
+            if checkpoint and self.out.every_slide and self.out.path and not self._has_pipe:
                 self._staged = beside(checkpoint, "next")
                 remove_drafts(self._staged)
                 stack.callback(self._staged.unlink, missing_ok=True)
             try:
                 with self._writing():
-                    result = self._mine(inputs, as_new)
+                    result = self._mine(inputs)
             except _NothingNew:
-                say(f"no new transactions; {self.path} is left as it was")
+                say(f"no new transactions; {self.out.path} is left as it was")
                 return
             if checkpoint and self._staged:
                 self._staged.replace(Path(checkpoint).resolve())
@@ -89,18 +106,18 @@ class Session:
     @contextmanager
     def _writing(self) -> Iterator[None]:
         """A pipe's slides cannot be made again, so their file is kept however the run ends."""
-        path = Path(self.path) if self.path not in (None, "-") else None
-        is_kept = bool(path and self.every_slide and self._has_pipe)
+        path = Path(self.out.path) if self.out.path not in (None, "-") else None
+        is_kept = bool(path and self.out.every_slide and self._has_pipe)
         failure = None
         with ExitStack() as stack:
-            if path and is_kept and self.to in LINE_FORMATS:
+            if path and is_kept and self.out.to in LINE_FORMATS:
                 file: Any = stack.enter_context(
                     path.open("ab" if self._checkpoint.n_read else "wb")
                 )
                 is_continued = path.is_file() and _ended_line(path)
             else:
-                file, is_continued = stack.enter_context(output(self.path)), False
-            self._writer = stack.enter_context(closing(writer_for(self.to, file, self.every_slide)))
+                file, is_continued = stack.enter_context(output(self.out.path)), False
+            self._writer = stack.enter_context(closing(self.out.writer(file)))
             self._writer.n_written = int(is_continued)
             try:
                 yield
@@ -111,10 +128,12 @@ class Session:
         if failure:
             raise failure
 
-    def _mine(self, inputs: list[PinnedFile | str], as_new: bool) -> Result:
+    def _mine(self, inputs: list[PinnedFile | str]) -> Result:
         checkpoint, miner = self._checkpoint, self._checkpoint.miner
         self._n_shown = miner.n_seen
-        feed = FileFeed(checkpoint, self._read, self._learn, self._options, as_new=as_new)
+        feed = FileFeed(
+            checkpoint, self._read, self._learn, self._options, as_new=self.resuming.as_new
+        )
         files = iter(feed.arranged([file for file in inputs if isinstance(file, PinnedFile)]))
         try:
             self._learn()  # what an earlier run had read from a pipe
@@ -128,7 +147,7 @@ class Session:
                 checkpoint.save()
             raise
         is_idle = not feed.has_news and miner.n_seen == self._n_shown and self._result is None
-        if self._staged and is_idle and Path(str(self.path)).exists():
+        if self._staged and is_idle and Path(str(self.out.path)).exists():
             raise _NothingNew
         checkpoint.save(self._staged)
         try:
@@ -143,14 +162,14 @@ class Session:
         return self._result
 
     def _listen(self, path: str) -> None:
-        timing = {"stamp": self.stamp, "wall_clock": self.wall_clock}
+        timing = {"stamp": self.resuming.stamp, "wall_clock": self.resuming.wall_clock}
         feed = PipeFeed(path, self._checkpoint, self._reader, self._on_slide, **timing)
         feed.feed(self._read(feed.pipe, True))
 
     def _reader(self, source: Any, decisions: Any) -> Reader:
         options = self.reading.options | {"decisions": decisions}
         reading = replace(self.reading, paths=(source,), options=options)
-        return reading.open() if self.stamp else self.mining.open(reading)
+        return reading.open() if self.resuming.stamp else self.mining.open(reading)
 
     def _read(self, source: Any, is_announced: bool) -> Iterator[Batch]:
         watch = current_watch()
@@ -164,7 +183,9 @@ class Session:
                 self._checkpoint.decisions = reader.decisions
                 yield batch
 
-        return with_progress(reader, batches(), show_bar=not self.every_slide or bool(self.path))
+        return with_progress(
+            reader, batches(), show_bar=not self.out.every_slide or bool(self.out.path)
+        )
 
     def _learn(self) -> None:
         for _ in self._checkpoint.steps():
@@ -177,7 +198,7 @@ class Session:
             self._checkpoint.save_if_due(is_live=False)
 
     def _on_slide(self) -> None:
-        if self.every_slide:
+        if self.out.every_slide:
             self._show(at_slide=True)
 
     def _show(self, *, at_slide: bool) -> Result:

@@ -214,13 +214,12 @@ class Miner(ABC):
 
     def save(self, path: str | os.PathLike[str], notes: Any = None) -> None:
         """Write the miner for `incmine.load`, atomically. `notes` is any JSON value to keep."""
-        with replacing(path) as file:
-            self._write(file, notes)
+        save_with_state(self, path, notes, {})
 
     def to_bytes(self) -> bytes:
         """What `save` writes, for `incmine.from_bytes`."""
         file = io.BytesIO()
-        self._write(file, None)
+        self._write(file, None, {})
         return file.getvalue()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -342,7 +341,7 @@ class Miner(ABC):
             **more,
         )
 
-    def _write(self, file: BinaryIO, notes: Any) -> None:
+    def _write(self, file: BinaryIO, notes: Any, more: State) -> None:
         self._vocabulary.sweep(self._keys_in_use, 0)
         common = {
             "miner": type(self).__name__,
@@ -352,7 +351,7 @@ class Miner(ABC):
             "labels": self._vocabulary.state(),
             "notes": notes,
         }
-        write_state(file, common | self._state())
+        write_state(file, common | self._state() | more)
 
 
 def _as_batch(entries: list[tuple[list[Item], int | None]]) -> Batch:
@@ -370,10 +369,21 @@ def miner_class(name: str) -> type[Miner]:
     raise ParameterError(f"there is no miner named {name!r}; choose from {', '.join(MINERS)}")
 
 
-def load_with_notes(path: str | os.PathLike[str]) -> tuple[Miner, Any]:
-    """The miner that `save` wrote, and the notes saved with it."""
+def save_with_state(miner: Miner, path: str | os.PathLike[str], notes: Any, more: State) -> None:
+    """`save`, with further entries in the same file."""
+    with replacing(path) as file:
+        miner._write(file, notes, more)
+
+
+def load_with_state(path: str | os.PathLike[str]) -> tuple[Miner, State]:
     with Path(path).open("rb") as file:
         return _read(file, os.fspath(path))
+
+
+def load_with_notes(path: str | os.PathLike[str]) -> tuple[Miner, Any]:
+    """The miner that `save` wrote, and the notes saved with it."""
+    miner, state = load_with_state(path)
+    return miner, state["notes"]
 
 
 def from_bytes(data: bytes) -> Miner:
@@ -381,7 +391,7 @@ def from_bytes(data: bytes) -> Miner:
     return _read(io.BytesIO(data), "the snapshot")[0]
 
 
-def _read(file: BinaryIO, name: str) -> tuple[Miner, Any]:
+def _read(file: BinaryIO, name: str) -> tuple[Miner, State]:
     state = read_state(file, name)
     try:
         if state["version"] == 1:
@@ -391,6 +401,6 @@ def _read(file: BinaryIO, name: str) -> tuple[Miner, Any]:
             miner._loose = Loose(state["n_taken"], list(map(tuple, state["loose"])), 0)
         miner._vocabulary = Vocabulary.from_state(state["labels"])
         miner._restore(state)
-        return miner, state["notes"]
+        return miner, state
     except (KeyError, TypeError, ParameterError) as error:
         raise CheckpointError(f"{name} is not a miner that this release knows ({error})") from None

@@ -15,8 +15,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from incmine.base.errors import CheckpointError, InputError
+from incmine.base.snapshot import part_of, prefixed
+from incmine.change.tracking import ChangeTracker
 from incmine.data.batch import Batch
-from incmine.miners.base import Miner, load_with_notes
+from incmine.miners.base import Miner, load_with_state, save_with_state
 from incmine.miners.known import KnownInput, transaction_hashes
 from incmine.miners.named import NamedInput
 from incmine.sources.readers.findings import FIRST_RULES
@@ -70,6 +72,7 @@ class Checkpoint:
         self.inputs: list[KnownInput] = []
         self.named: list[NamedInput] = []
         self.decisions: Any = None  # what the readers have fixed, such as the edges of bins
+        self.tracker: ChangeTracker | None = None  # that of `incmine report`
         self.tails: list[Part] = []  # provisional: in every result, and not in the saved miner
         self._queue: list[Part] = []  # what the miner has yet to take, after what it holds
         self._n_settled = miner.n_seen  # the number in the stream of the first in the queue
@@ -79,12 +82,27 @@ class Checkpoint:
 
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> "Checkpoint":
-        miner, notes = load_with_notes(path)
-        checkpoint = cls(miner, path)
+        miner, state = load_with_state(path)
+        checkpoint, notes = cls(miner, path), state["notes"]
+        if tracked := part_of(state, "tracker"):
+            checkpoint.tracker = ChangeTracker(tracked["kind"], split=tracked["split"])
+            checkpoint.tracker.restore(tracked)
         if isinstance(notes, dict):
             with suppress(KeyError, TypeError):  # the notes of a miner that a program saved
                 checkpoint._restore(notes)
         return checkpoint
+
+    def track(self, tracker: ChangeTracker) -> None:
+        """Keep a tracker with the miner. It takes over from one that was saved."""
+        for name, flag in (("kind", "--show"), ("split", "--split")) if self.tracker else ():
+            if (had := getattr(self.tracker, name)) != getattr(tracker, name):
+                made = f"without {flag}" if had is None else f"with {flag} {had}"
+                raise CheckpointError(
+                    f"{self.path} was made {made}; do the same, or give another checkpoint"
+                )
+        if self.tracker:
+            tracker.take_over(self.tracker)
+        self.tracker = tracker
 
     def _restore(self, notes: dict[str, Any]) -> None:
         if "checkpoint" not in notes:
@@ -177,7 +195,8 @@ class Checkpoint:
         self._settle()
         if self.path is not None:
             began = time.monotonic()
-            self.miner.save(path or self.path, self._notes())
+            tracked = prefixed("tracker", self.tracker.state() if self.tracker else {})
+            save_with_state(self.miner, path or self.path, self._notes(), tracked)
             self._saved_at, self._is_changed = time.monotonic(), False
             self._n_saved = self.miner.n_seen
             self._save_seconds = self._saved_at - began

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from incmine.base.parameters import share
+from incmine.change.contrast import DEFAULT_MIN_RATIO
 from incmine.change.tracking import changes
 from incmine.data.batch import Item, as_transaction
 from incmine.output.reporting.answers import answer_page
@@ -14,6 +15,7 @@ from incmine.results.differences import Differences
 from incmine.results.itemsets import Itemsets
 from incmine.results.result import Result
 from incmine.results.rules import Rules
+from incmine.results.significance import DEFAULT_ALPHA
 
 
 def report(
@@ -24,6 +26,9 @@ def report(
     follow: Iterable[Iterable[Item]] = (),
     kind: str = "closed",
     min_confidence: float = 0.5,
+    split: Item | None = None,
+    min_ratio: float = DEFAULT_MIN_RATIO,
+    alpha: float = DEFAULT_ALPHA,
 ) -> Report:
     """Go through the results of one miner, usually `miner.slides(source)`, and make the page.
 
@@ -35,14 +40,16 @@ def report(
         follow: Itemsets whose supports get a chart of their own.
         kind: The itemsets to count and compare: "closed", "frequent" or "maximal".
         min_confidence: For the rules of the last window.
+        split, min_ratio, alpha: What counts as a change, as for a `ChangeTracker`.
     """
     if isinstance(results, Differences):
         return comparison_page(results, title, notes)
     if isinstance(results, Itemsets | Rules):
         return answer_page(results, title, notes)
     share("min_confidence", min_confidence, zero=True)
-    chronicle = Chronicle([as_transaction(itemset) for itemset in follow], kind)
-    for change in changes(results, kind):
+    stream = changes(results, kind, split=split, min_ratio=min_ratio, alpha=alpha)
+    chronicle = Chronicle([as_transaction(itemset) for itemset in follow], kind, split, min_ratio)
+    for change in stream:
         chronicle.add(change)
     story = chronicle.story()
     return Report(page(story, title, notes, min_confidence), story.summary())
