@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from incmine.arrays.jit import Array
+from incmine.arrays.numbering import number
 from incmine.arrays.rows import offsets_of
 from incmine.base.errors import InputError
 from incmine.data.batch import Batch, Item
@@ -139,11 +140,11 @@ class _Rows:
             return False
 
         declared = [(attribute.name, attribute.labels) for attribute in attributes]
-        is_declared = all(labels is not None for _, labels in declared) and (
-            len(declared) <= MANY_FLAGS
-            or attribute_rules(declared, counts) == attribute_rules(declared, counts, True)
-        )
-        is_declared = is_declared and not options.bins
+        # Of nominal attributes, the rows can only tell whether they are sparse enough for flags.
+        is_declared = not options.bins and all(labels is not None for _, labels in declared)
+        if is_declared:
+            as_sparse = attribute_rules(declared, [{"?": 1}] * len(declared))
+            is_declared = attribute_rules(declared, counts) == as_sparse
         is_known = all(a.name in options.findings.columns for a in attributes)
         if not (is_declared or is_known or options.findings.has_first_rules):
             blocks = sampled(blocks, len(attributes), table.is_pipe, options, take)
@@ -184,8 +185,8 @@ class _Rows:
 
     def _count(self, block: TextBlock, counts: list[Counter[Any]]) -> None:
         offsets, positions, codes, values = self.cells(block)
-        pairs, tallies = np.unique((positions.astype(np.int64) << 32) + codes, return_counts=True)
-        for pair, n in zip(pairs[pairs >= 0].tolist(), tallies[pairs >= 0].tolist(), strict=True):
+        places, pairs = number((positions.astype(np.int64) << 32)[codes >= 0] + codes[codes >= 0])
+        for pair, n in zip(pairs.tolist(), np.bincount(places).tolist(), strict=True):
             with suppress(InputError, IndexError):
                 if (value := self._value(pair >> 32, values[pair & 0xFFFFFFFF])) is not None:
                     counts[pair >> 32][value] += n
@@ -221,11 +222,10 @@ class _Rows:
         """The offsets of the rows, each value's attribute and code, and the values by code."""
         is_sparse, width = _is_sparse(block), len(self.attributes)
         codes, values = cols.coded(block.cells)
-        if WEIGHT_MARK.encode() in block.chunk.data:
+        if QUOTED_MARK.encode() in block.chunk.data and any(WEIGHT_MARK == v[:2] for v in values):
             is_weight = np.array([*(v.startswith(WEIGHT_MARK) for v in values), False])[codes]
-            if is_weight.any():
-                message = "this row has an instance weight, but every transaction counts once"
-                raise RowError(int(is_weight.argmax()), message).in_rows(block.offsets)
+            message = "this row has an instance weight, but every transaction counts once"
+            raise RowError(int(is_weight.argmax()), message).in_rows(block.offsets)
         cols.require(
             np.where(is_sparse, block.widths % 2 == 0, block.widths == width),
             f"expected {width} values, or pairs of an index and a value in braces",
@@ -284,7 +284,7 @@ class _Rows:
         if kind != "numeric":
             return text
         try:
-            return number if (number := float(text)) == number else None
+            return value if (value := float(text)) == value else None
         except ValueError:
             advice = f"Mend it, or give {flag('ignore', name)}"
             raise InputError(f"the numeric attribute {name} has {text!r:.60}. {advice}") from None

@@ -96,6 +96,6 @@ def simplified(chunk: Chunk) -> Chunk:
 
 def cell_text(cell: str) -> str | None:
     """The value in a cell of a simplified row. None for `?`, unless that is quoted."""
-    if re.fullmatch(f"{QUOTED_MARK}([0-9a-f]{{2}})*", cell):
+    if cell.startswith(QUOTED_MARK) and re.fullmatch(f"{QUOTED_MARK}([0-9a-f]{{2}})*", cell):
         return bytes.fromhex(cell[1:]).decode(errors="replace")
     return None if cell == "?" else cell

@@ -103,7 +103,8 @@ class TextBlock:
 
     def named(self, columns: Sequence[int], namer: Namer) -> Batch:
         codes, values = cols.coded(self.cells)
-        codes = np.where(self._within(columns, None), codes, -1)
+        if not set(columns).issuperset(range(self.widths.max(initial=0))):
+            codes = np.where(self._within(columns, None), codes, -1)
         return name_cells(self.offsets, self.positions, codes, values, namer)
 
     def _within(self, columns: Sequence[int], rest_from: int | None) -> Array:

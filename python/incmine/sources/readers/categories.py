@@ -15,7 +15,7 @@ from incmine.data.batch import Batch, Item
 from incmine.data.fields import MISSING, value_text
 from incmine.sources.readers import columns as cols
 from incmine.sources.readers.attributes import MANY_ROWS, ColumnRule, Counts, column_rule, is_words
-from incmine.sources.readers.blocks import Block, ColumnItems, InputTable, joined
+from incmine.sources.readers.blocks import Block, ColumnItems, InputTable, TextBlock, joined
 from incmine.sources.readers.guessing.names import is_code
 from incmine.sources.readers.guessing.plans import Plan, listed
 from incmine.sources.readers.items import RowError, text_item
@@ -133,6 +133,10 @@ class Categories:
     def read(self, block: Block) -> Batch:
         self._fix({index: _counts(block.column(index)) for index in self._open()})
         used = [index for index, rule in self.rules.items() if rule.use != "none"]
+        has_bins = any(rule.use == "bins" for rule in self.rules.values())
+        if isinstance(block, TextBlock) and len(used) == len(self.table.names) and not has_bins:
+            # The columns have few values between them, so one pass over all cells is quickest.
+            return block.named(used, lambda index, value: self._item(self.rules[index], value))
         return joined([self._items(block.column(index), index) for index in used], len(block))
 
     def _columns(self) -> Sequence[int]:

@@ -58,7 +58,9 @@ def has_labels(header: Row, body: list[Row]) -> bool:
     """Whether the header goes on in a second row, with words such as units above the numbers."""
     if len(body) < 3 or len(body[0]) > len(header) or None not in map(truth, body[0]):
         return False
-    verdicts = (grid := Grid(body[1:], header)).verdicts(body[0])
+    if not (grid := Grid(body[1:], header)).cells.isdisjoint(filled(body[0])):
+        return False
+    verdicts = grid.verdicts(body[0])
     n_typed = sum(column.is_flags or column.kind == "number" for column in grid.used)
     return n_typed > 1 and not verdicts[True] and verdicts[False] >= min(2, len(filled(body[0])))
 

@@ -167,7 +167,6 @@ class Planner:
         )
 
     def _are_baskets(self, columns: list[int], are_counts: bool) -> bool:
-        """A row of a table often holds a value twice, which a basket hardly does."""
         rows = Grid(list(map(list, zip(*(self.column(i).cells for i in columns), strict=False))))
         n_allowed = 0 if are_counts else max(len(rows.rows) / 2, 1)
         return rows.n_doubled <= n_allowed and not rows.cells <= {"true", "false", ""}

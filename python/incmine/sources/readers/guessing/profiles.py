@@ -14,7 +14,7 @@ from incmine.sources.readers.guessing.names import is_moment
 from incmine.sources.readers.items import amount, truth
 
 _FEW = 30  # different values in a column that is evidently an attribute
-_spelled = lru_cache(maxsize=1024, typed=True)(value_text)
+_spelled = lru_cache(maxsize=1024, typed=True)(lambda cell: value_text(cell) or "")
 
 Row = list[str]
 
@@ -44,7 +44,7 @@ class Profile:
     def __init__(self, cells: Sequence[Any]) -> None:
         if not set(map(type, cells)) <= {str, int, float, bool, NoneType}:
             cells = [value_text(value) for cell in cells for _, value in leaves("", cell)]
-        self.cells = [_spelled(cell) or "" for cell in cells]
+        self.cells = list(map(_spelled, cells))
         self.counts = Counter(filter(None, self.cells))
         n_rows, n_filled, n_values = len(self.cells), self.counts.total(), len(self.counts)
         self.is_boolean = n_values > 0 and self.counts.keys() <= {"true", "false"}
@@ -56,7 +56,7 @@ class Profile:
     @lazy
     def kind(self) -> str:
         """`number` or `time` if nine cells in ten are, and otherwise `text`."""
-        kinds = Counter(map(kind_of, self.counts.elements()))
+        kinds = Counter(map(kind_of, filter(None, self.cells)))
         return next((kind for kind, n in kinds.items() if n >= 0.9 * kinds.total()), "text")
 
     @lazy
@@ -93,10 +93,17 @@ class Grid:
     """Rows of a text. They have `columns` if most are as wide as the header, or the longest row."""
 
     def __init__(self, rows: list[Row], header: Row | None = None) -> None:
-        self.rows, self.cells = rows, {cell for row in rows for cell in row}
+        self.rows, self.cells = rows, set().union(*rows)
         self._header = header or max(rows, key=len, default=[])
-        self.are_integers = all(map(PLAIN_INTEGER.fullmatch, self.cells - {""}))
-        self.n_doubled = sum(len(set(row)) < len(row) for row in map(filled, rows))
+
+    @lazy
+    def are_integers(self) -> bool:
+        return all(map(PLAIN_INTEGER.fullmatch, self.cells - {""}))
+
+    @lazy
+    def n_doubled(self) -> int:
+        """A row of a table often holds a value twice, which a basket hardly does."""
+        return sum(len(set(row)) < len(row) for row in map(filled, self.rows))
 
     @lazy
     def columns(self) -> list[Profile]:
