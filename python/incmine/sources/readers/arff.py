@@ -26,11 +26,11 @@ from incmine.sources.readers.arff_syntax import (
 )
 from incmine.sources.readers.attributes import MANY_FLAGS, ColumnRule, attribute_rules, column_rule
 from incmine.sources.readers.blocks import InputTable, TextBlock, name_cells, text_blocks
-from incmine.sources.readers.categories import check_bins, fixed, sampled, tell
+from incmine.sources.readers.categories import check_bins, check_effect, fixed, sampled, tell
 from incmine.sources.readers.findings import TableUse
 from incmine.sources.readers.guessing.names import is_identifier
 from incmine.sources.readers.guessing.planner import Planner
-from incmine.sources.readers.guessing.plans import listed, resolve
+from incmine.sources.readers.guessing.plans import listed, question, resolve
 from incmine.sources.readers.items import RowError, until_fault
 from incmine.sources.readers.marking import Marker
 from incmine.sources.readers.options import DATE_ORDERS, Options, flag
@@ -153,6 +153,8 @@ class _Rows:
         )
         wanted = set(resolve(table, "item", options.item) or range(len(attributes)))
         wanted -= {*resolve(table, "ignore", options.ignore), *times}
+        for at in bins.keys() - wanted:
+            raise question(table, f"{flag('bins')} is for items, and {table.names[at]} gives none")
         for at, rule in enumerate(self._proposed(counts, options)):
             if at in bins:
                 check_bins(table, at, counts[at], bins[at])
@@ -161,6 +163,7 @@ class _Rows:
                 rule = rule._replace(use="text")
             rule = fixed(rule, bins.get(at), options) if at in wanted else rule._replace(use="none")
             self.rules.append(rule)
+        check_effect(table, options)
         tell((rule for rule in self.rules if rule.use == "bins"), table.name, options)
         self._implied = [at for at in range(len(attributes)) if self.item(at, _OMITTED) is not None]
         return blocks
@@ -222,7 +225,7 @@ class _Rows:
         """The offsets of the rows, each value's attribute and code, and the values by code."""
         is_sparse, width = _is_sparse(block), len(self.attributes)
         codes, values = cols.coded(block.cells)
-        if QUOTED_MARK.encode() in block.chunk.data and any(WEIGHT_MARK == v[:2] for v in values):
+        if QUOTED_MARK.encode() in block.chunk.data and any(v[:2] == WEIGHT_MARK for v in values):
             is_weight = np.array([*(v.startswith(WEIGHT_MARK) for v in values), False])[codes]
             message = "this row has an instance weight, but every transaction counts once"
             raise RowError(int(is_weight.argmax()), message).in_rows(block.offsets)

@@ -24,7 +24,8 @@ FEW = 12  # so many different numbers may be classes, such as months or grades
 MANY_ROWS = 20  # with fewer, it means nothing that every value is new
 MANY_FLAGS = 10  # for each other attribute, such as a class, in a table that is still one-hot
 _TRUE, _FALSE = {"true", "t", "yes", "y", "1"}, {"false", "f", "no", "n", "0"}
-_NUMBER = re.compile(r"[-+]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?|-?inf")
+_NUMBER = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?|-?inf")
+_PADDED = re.compile("[-+]?0[0-9]")  # as in a code, so it is a number only where bins are made
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+)?")
 _SPACED = re.compile(r"[-+]?[1-9][0-9]{0,2}([ '][0-9]{3})+([.,][0-9]+)?")
 _UNITS = " $€£¥%"
@@ -54,7 +55,8 @@ class ColumnRule(NamedTuple):
             return None if is_false else text_item(self.name)
         if self.use == "label":  # declared, so it is spelled in one way and is never missing
             return f"{self.name}={value}"
-        if self.use != "text" and (number := _number(value, self.has_decimal_comma)) is not None:
+        is_text = self.use == "text" or (self.use == "number" and _is_padded(value))
+        if not is_text and (number := _number(value, self.has_decimal_comma)) is not None:
             if self.use == "bins":
                 return self.bin_names()[bisect_right(self.edges, number)]
             value = number if abs(number) < 2**53 else value
@@ -76,7 +78,7 @@ def column_rule(
     numbers: dict[float, int] = {}
     n_words = 0
     for value, count in counts.items():
-        if (number := _number(value, has_comma)) is None:
+        if (number := _number(value, has_comma)) is None or (bins is None and _is_padded(value)):
             n_words += 1
         else:
             numbers[number] = numbers.get(number, 0) + count
@@ -107,6 +109,15 @@ def is_words(counts: Counts) -> bool:
     return bool(values) and all(
         _number(v, comma) is None for v in values for comma in (False, True)
     )
+
+
+def obstacle(name: str, counts: Counts) -> Any:
+    """The value that keeps a column of many numbers from being a measurement, if there is one."""
+    values = list(filter(value_text, counts))
+    words = [value for value in values if is_words({value: 1})]
+    if is_code(name) or len(values) - len(words) <= max(FEW, len(words)):
+        return None
+    return next(iter(words or filter(_is_padded, values)), None)
 
 
 def attribute_rules(
@@ -193,6 +204,10 @@ def _digits(text: str) -> str:
     if text[:1] == "-":
         text = "-" + text[1:].lstrip(_UNITS)
     return re.sub("[ ']", "", text) if _SPACED.fullmatch(text) else text
+
+
+def _is_padded(value: Any) -> bool:
+    return isinstance(value, str) and bool(_PADDED.match(_digits(value)))
 
 
 def _number(value: Any, has_decimal_comma: bool) -> float | None:

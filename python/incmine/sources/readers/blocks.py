@@ -1,7 +1,7 @@
 """A table as blocks of rows, whether it is text or has typed columns."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -243,6 +243,7 @@ class InputTable:
     is_pipe: bool = False
     has_header: bool = True
     has_end: bool = False  # it is read only once, but is not live, and so can be sorted
+    bad_cells: Mapping[int, str] = field(default_factory=dict)  # as in `Input`
 
     def values(self, index: int) -> list[Any]:
         """The first cells of a column."""

@@ -14,10 +14,18 @@ from incmine.base.errors import InputError
 from incmine.data.batch import Batch, Item
 from incmine.data.fields import MISSING, value_text
 from incmine.sources.readers import columns as cols
-from incmine.sources.readers.attributes import MANY_ROWS, ColumnRule, Counts, column_rule, is_words
+from incmine.sources.readers.attributes import (
+    MANY_ROWS,
+    N_BINS,
+    ColumnRule,
+    Counts,
+    column_rule,
+    is_words,
+    obstacle,
+)
 from incmine.sources.readers.blocks import Block, ColumnItems, InputTable, TextBlock, joined
 from incmine.sources.readers.guessing.names import is_code
-from incmine.sources.readers.guessing.plans import Plan, listed
+from incmine.sources.readers.guessing.plans import Plan, listed, question
 from incmine.sources.readers.items import RowError, text_item
 from incmine.sources.readers.options import Options, flag
 from incmine.sources.readers.watching import current_watch
@@ -68,13 +76,43 @@ def _raising(error: InputError) -> Iterator[Any]:
 def fixed(rule: ColumnRule, asked: Any, options: Options) -> ColumnRule:
     """The rule that this column already has on the stream, or else `rule`, from now on."""
     asked = list(asked) if isinstance(asked, tuple) else asked
-    known = options.findings.columns.setdefault(rule.name, rule._asdict() | {"asked": asked})
-    if asked is not None and asked != known["asked"]:
+    new = rule._asdict() | {"asked": asked, "n_bins": options.n_bins}
+    known = options.findings.columns.setdefault(rule.name, new)
+    has_n_bins = options.wants_bins and (options.n_bins != N_BINS or not options.bins)
+    follows_n_bins = has_n_bins and known["use"] == "bins" and known["asked"] is None
+    has_other_n = follows_n_bins and known.get("n_bins", options.n_bins) != options.n_bins
+    if has_other_n or asked not in (None, known["asked"]):
         raise InputError(
             f"the items of {rule.name} were fixed when the stream began. Give {flag('bins')} as "
             "it was then, or start a new checkpoint"
         )
     return ColumnRule(*(known[field] for field in ColumnRule._fields))
+
+
+def check_effect(table: InputTable, options: Options) -> None:
+    """`--bins` must cut something. On a pipe a measurement may yet come, so a note will do."""
+    if options.wants_bins and options.findings.has_first_rules:
+        raise InputError(
+            f"{table.name}: this stream began with incmine 0.1.0, which had no bins, and keeps "
+            f"its items. Leave out {flag('bins')}, or start a new checkpoint"
+        )
+    uses = [known["use"] for known in options.findings.columns.values()]
+    if options.wants_bins and options.n_bins and not options.bins and "bins" not in uses:
+        problem = (
+            f"{flag('bins')} finds no measurement to cut in the first rows. Leave it out, or name "
+            f"a column of numbers, as in {flag('bins', f'COLUMN={options.n_bins}')}"
+        )
+        if not table.is_pipe:
+            raise question(table, problem)
+        options.findings.note(f"{table.name}: {problem}")
+
+
+def tell_of_obstacle(rule: ColumnRule, counts: Counts, name: str, options: Options) -> None:
+    if rule.use == "text" and (value := obstacle(rule.name, counts)) is not None:
+        options.findings.note(
+            f"{name}: {rule.name} is not cut into bins, as it has values such as {value!r:.60}. "
+            f"To cut its numbers, give {flag('bins', f'{rule.name}={N_BINS}')}"
+        )
 
 
 def check_bins(table: InputTable, index: int, counts: Counts, asked: Any) -> None:
@@ -128,6 +166,7 @@ class Categories:
         if self._open():
             blocks = sampled(blocks, len(self.table.names), self.table.is_pipe, self.options, take)
         self._fix(counts)
+        check_effect(self.table, self.options)
         return blocks
 
     def read(self, block: Block) -> Batch:
@@ -179,6 +218,8 @@ class Categories:
                 if rule.use == "none" and options.item:  # the user has asked for it
                     rule = rule._replace(use="text")
                 new[index] = fixed(rule, asked, options)
+                if asked is None and options.n_bins:
+                    tell_of_obstacle(new[index], counts.get(index, {}), self.table.name, options)
         self.rules |= new
         tell(new.values(), self.table.name, options)
 

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
 from typing import Any, Protocol, Self, TypeVar
@@ -148,6 +149,14 @@ def split_items(batch: Batch, separator: str) -> Batch:
     rows = rows.take(codes.astype(np.int64))
     offsets = rows.offsets[batch.offsets].astype(np.int32)
     return Batch(offsets, rows.items.astype(np.int32), lists.labels)
+
+
+def composed(batch: Batch) -> Batch:
+    """With the accents of its texts composed, as they are in any other text file."""
+    if batch.labels is None or batch.labels.dtype != object:
+        return batch
+    items = [normal(x) if type(x) is str and not x.isascii() else x for x in batch.labels.tolist()]
+    return replace(batch, labels=np.array(items, object))
 
 
 def finished(batch: Batch, options: Options) -> Batch:

@@ -16,10 +16,10 @@ from incmine.sources.readers.guessing.sniffing import (
     Shape,
     sniff,
 )
-from incmine.sources.readers.items import finished, split_items, text_item
+from incmine.sources.readers.items import composed, finished, split_items, text_item
 from incmine.sources.readers.lines import read_lines
 from incmine.sources.readers.options import Options, flag
-from incmine.sources.readers.streams import Chunk, Input, Text
+from incmine.sources.readers.streams import Chunk, Input, Text, refuse_bad_cells
 from incmine.sources.readers.tokens import dialect, split_cells
 
 Say = Callable[[str], None]
@@ -91,6 +91,7 @@ def _read_text(text: Text, options: Options, say: Say) -> Iterator[Batch]:
     text.start_at(1 + (options.skip_lines or 0))
     start = text.sample().data
     if not start:
+        refuse_bad_cells(text.bad_cells)
         say("empty")
         return iter(())
     is_open = options.format not in (*LINE_FORMATS, "baskets") and not options.separator
@@ -98,7 +99,8 @@ def _read_text(text: Text, options: Options, say: Say) -> Iterator[Batch]:
     if options.format == "jsonl" or (is_open and _JSON.match(start)):
         from incmine.sources.readers.jsonl import read_json
 
-        return read_json(text, options, say)
+        batches = read_json(text, options, say)
+        return batches if options.findings.has_first_rules else map(composed, batches)
     if options.format == "arff" or (
         is_open and (_ARFF.match(start) or _ARFF_NAME.search(text.name))
     ):
@@ -118,6 +120,7 @@ def _read_text(text: Text, options: Options, say: Say) -> Iterator[Batch]:
         options = replace(options, ignore=(1,), format="baskets")
     if shape.kind in ("table", "numbered"):
         return _read_table(_text_table(text, sample, shape, kind), options, say)
+    refuse_bad_cells(text.bad_cells)
     options.refuse_columns(text.name, f"{kind} lines")
     say(f"{kind}, one {'basket' if shape.kind == 'baskets' else 'transaction'} a line")
     batches = read_lines(text, shape, options)
@@ -177,4 +180,5 @@ def _text_table(text: Text, sample: Chunk, shape: Shape, kind: str) -> Any:
         lambda: text_blocks(text.name, map(without_header, text), cells),
         text.is_pipe,
         bool(shape.header),
+        bad_cells=text.bad_cells,
     )

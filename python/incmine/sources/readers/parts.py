@@ -8,6 +8,10 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from incmine.base.errors import InputError
+
+_NO_DATA = re.compile(r"(?i).*\.(crc|md)|(readme|licen[cs]e)(\.\w+)?|thumbs\.db|desktop\.ini")
+
 
 class NamedParts(str):
     """Parts that were named one by one. As a path, it is their folder."""
@@ -16,16 +20,25 @@ class NamedParts(str):
 
 
 def files_of(folder: Path) -> list[Path]:
-    """The Parquet files below a folder, without the hidden ones, such as `_temporary`."""
+    """The Parquet files below a folder. Any other file that may hold rows is refused."""
 
-    def is_part(path: Path) -> bool:
+    def may_hold_rows(path: Path) -> bool:
         is_hidden = any(part[0] in "._" for part in path.relative_to(folder).parts)
-        return not is_hidden and path.is_file() and (path.suffix == ".parquet" or _is_parquet(path))
+        if is_hidden or not path.is_file() or _NO_DATA.fullmatch(path.name):
+            return False
+        return path.suffix == ".parquet" or path.stat().st_size > 0
 
     def in_order(path: Path) -> list[Any]:
         return [int(word) if word.isdecimal() else word for word in re.split(r"(\d+)", str(path))]
 
-    return sorted(filter(is_part, folder.rglob("*")), key=in_order)
+    files = sorted(filter(may_hold_rows, folder.rglob("*")), key=in_order)
+    others = [path for path in files if path.suffix != ".parquet" and not _is_parquet(path)]
+    if others and others != files:
+        raise InputError(
+            f"{folder} is a folder of Parquet files, but {others[0]} is none. Move it away, or "
+            "begin its name with _ to have it passed over"
+        )
+    return [] if others else files
 
 
 def with_parts_joined(sources: Iterable[Any]) -> Iterator[Any]:

@@ -2,12 +2,13 @@
 
 import csv
 import io
+import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
 from datetime import datetime, time
 from typing import Any
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 import openpyxl
 from openpyxl.cell.read_only import EMPTY_CELL
@@ -27,14 +28,16 @@ class Sheet(Input):
     def __init__(self, workbook: bytes, name: str, wanted: str | int | None) -> None:
         self.name, self.path, self.files, self._tap = name, None, [], None
         self.first_missing: str | None = None  # the first cell with #N/A
+        self._faults: dict[int, str] = {}
         try:
             with (
                 warnings.catch_warnings(action="ignore"),  # about styles, which do not matter
-                _opened(workbook, as_values=False) as formulas,
                 _opened(workbook, as_values=True) as values,
             ):
-                sheet = self._chosen(formulas.worksheets, wanted)
-                self._text = _as_csv(self._rows(values[sheet.title], sheet))
+                sheet = self._chosen(values.worksheets, wanted)
+                with closing(_written_rows(workbook, sheet.title)) as written:
+                    self._text, margin = _as_csv(self._rows(sheet, written))
+            self.bad_cells = {column - margin: fault for column, fault in self._faults.items()}
         except IncMineError:
             raise
         except _FAILURES:
@@ -65,33 +68,46 @@ class Sheet(Input):
             fault = f"there is no sheet {wanted!r} for {flag('sheet')}"
         raise InputError(f"{self.name}: {fault}. Its sheets: {', '.join(titles)}")
 
-    def _rows(self, values: Any, formulas: Any) -> Iterator[list[Any]]:
+    def _rows(self, values: Any, written: Iterator[tuple[int, Any]]) -> Iterator[list[Any]]:
         """The saved values. The formulas are read only as far as a cell has no value."""
-        values.reset_dimensions()
-        written = enumerate(formulas.rows)
         for number, cells in enumerate(values.rows):
+            row = list(map(self._value, cells))
             # A formula whose result is an empty text has the type of a text.
             blanks = [
                 c for c in cells if c.value is None and c.data_type == "n" and c is not EMPTY_CELL
             ]
-            twins = next(row for n, row in written if n == number) if blanks else ()
-            for cell in blanks:
-                if twins[cell.column - 1].data_type == "f":
-                    raise InputError(
-                        f"{self.name}: the formula in cell {cell.coordinate} has no saved value. "
-                        "Open the workbook in a spreadsheet program and save it"
-                    )
-            yield list(map(self._value, cells))
+            twins = next((row for n, row in written if n == number), ()) if blanks else ()
+            for cell in (c for c in blanks if twins and twins[c.column - 1].data_type == "f"):
+                row[cell.column - 1] = self._bad(
+                    cell,
+                    f"the formula in cell {cell.coordinate} has no saved value. Open the workbook "
+                    "in a spreadsheet program and save it",
+                )
+            yield row
 
     def _value(self, cell: Any) -> Any:
         if cell.data_type != "e":
             return cell.value
         if cell.value != "#N/A":
-            raise InputError(
-                f"{self.name}: cell {cell.coordinate} holds the error {cell.value}; mend it"
-            )
+            return self._bad(cell, f"cell {cell.coordinate} holds the error {cell.value}; mend it")
         self.first_missing = self.first_missing or cell.coordinate
         return None
+
+    def _bad(self, cell: Any, fault: str) -> str:
+        """The cell reads as empty, and stops the run only if its column is used."""
+        self._faults.setdefault(cell.column - 1, f"{self.name}: {fault}")
+        return ""
+
+
+def _written_rows(workbook: bytes, title: str) -> Generator[tuple[int, Any], None, None]:
+    """The rows with their formulas, if there are any. openpyxl must open the workbook anew."""
+    with ZipFile(io.BytesIO(workbook)) as archive:
+        parts = (name for name in archive.namelist() if name.endswith(".xml"))
+        if not any(re.search(rb"[<:]f[\s/>]", archive.read(name)) for name in parts):
+            return
+    with _opened(workbook, as_values=False) as formulas:
+        formulas[title].reset_dimensions()
+        yield from enumerate(formulas[title].rows)
 
 
 def _opened(workbook: bytes, *, as_values: bool) -> closing[Any]:
@@ -100,8 +116,8 @@ def _opened(workbook: bytes, *, as_values: bool) -> closing[Any]:
     )
 
 
-def _as_csv(sheet: Iterator[list[Any]]) -> bytes:
-    """Without the empty columns on either side, and with rows of one width."""
+def _as_csv(sheet: Iterator[list[Any]]) -> tuple[bytes, int]:
+    """Rows of one width, with no empty column at either side; and how many went on the left."""
     rows, margin, width = [], 2**14, 0
     for cells in sheet:
         poll_cancel()
@@ -112,7 +128,7 @@ def _as_csv(sheet: Iterator[list[Any]]) -> bytes:
     text = io.StringIO()
     padded = (row and (row + [""] * (width - len(row)))[margin:] for row in rows)
     csv.writer(text, lineterminator="\n").writerows(padded)
-    return text.getvalue().encode()
+    return text.getvalue().encode(), margin
 
 
 def _text(cell: Any) -> str | None:

@@ -12,7 +12,7 @@ import stat
 import sys
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -91,6 +91,8 @@ class OpenInput(NamedTuple):
 
 class Input:
     """A path, or `-` for standard input. All but a pipe can be opened again."""
+
+    bad_cells: Mapping[int, str] = {}  # of a sheet: what is wrong in a column, by its place
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = None if path == "-" else Path(path).expanduser()
@@ -177,11 +179,17 @@ def _decompressed(raw: Any) -> Any:
     return None
 
 
+def refuse_bad_cells(bad_cells: Mapping[int, str], unused: Container[int] = ()) -> None:
+    for column, fault in bad_cells.items():
+        if column not in unused:
+            raise InputError(fault)
+
+
 class Text:
     """The chunks of a text stream, of which the first can be looked at beforehand."""
 
     def __init__(self, source: Input, stream: OpenInput, encoding: str) -> None:
-        self.name, self.is_pipe = source.name, source.is_pipe
+        self.name, self.is_pipe, self.bad_cells = source.name, source.is_pipe, source.bad_cells
         self._source, self._stream, self._encoding = source, stream, encoding
         self._chunks = _chunks(stream.content, source.name, encoding)
         self._ahead = Chunk(b"", 1)

@@ -12,14 +12,18 @@ from incmine.sources.readers.marking import Marker
 from incmine.sources.readers.options import Options
 from incmine.sources.readers.returns import without_returns
 from incmine.sources.readers.row_reader import RowReader
+from incmine.sources.readers.streams import refuse_bad_cells
 
 
 def read_table(table: InputTable, options: Options, say: Callable[[str], None]) -> Iterator[Batch]:
     if not len(table.sample) and not table.is_pipe and next(table.blocks(), None) is None:
+        refuse_bad_cells(table.bad_cells)
         say(f"{table.kind}, no rows")
         return
     marker = Marker(options, table.name, table) if options.split else None
     plan = marker.plan(table) if marker else Planner(table, options).plan()
+    consulted = {*plan.days, *plan.places, marker and marker.column}
+    refuse_bad_cells(table.bad_cells, set(plan.unused(table)) - consulted)
     rows = RowReader(table, plan, options, marker)
     names, layout = list(map(str, table.names)), (plan.layout, plan.item_separator)
     used = [names[index] for index in plan.items]

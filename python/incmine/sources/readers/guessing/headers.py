@@ -56,9 +56,10 @@ def widened(header: Row, body: list[Row]) -> Row:
 
 def has_labels(header: Row, body: list[Row]) -> bool:
     """Whether the header goes on in a second row, with words such as units above the numbers."""
-    if len(body) < 3 or len(body[0]) > len(header) or None not in map(truth, body[0]):
+    if len(body) < 3 or len(body[0]) > len(header):
         return False
-    if not (grid := Grid(body[1:], header)).cells.isdisjoint(filled(body[0])):
+    has_words = "-" in body[0] or None in map(truth, body[0])  # a dash stands for "no unit"
+    if not (has_words and (grid := Grid(body[1:], header)).cells.isdisjoint(filled(body[0]))):
         return False
     verdicts = grid.verdicts(body[0])
     n_typed = sum(column.is_flags or column.kind == "number" for column in grid.used)

@@ -28,6 +28,10 @@ class Plan:
     bins: dict[int, Bins] = field(default_factory=dict)
     n_planned: int = 0  # the columns that there were; JSON may bring more
 
+    def unused(self, table: InputTable) -> list[int]:
+        used = {*self.items, *self.key, *self.time, *self.where, self.quantity}
+        return [index for index in range(len(table.names)) if index not in used]
+
     def late_columns(self, table: InputTable, options: Options) -> list[int]:
         """The fields that have come since the plan was made, and that give items."""
         if options.item or self.layout not in ("onehot", "categorical"):
@@ -89,7 +93,6 @@ def describe(table: InputTable, plan: Plan) -> str:
         parts.append(f"only rows with {names([plan.quantity])} above 0")
     parts += [f"times in {names(plan.time)}"] * bool(plan.time)
     parts += [f"rows chosen by {names(list(dict.fromkeys(plan.where)))}"] * bool(plan.where)
-    used = {*plan.items, *plan.key, *plan.time, *plan.where, plan.quantity}
-    if unused := [index for index in range(len(table.names)) if index not in used]:
+    if unused := plan.unused(table):
         parts.append(f"without {names(unused)}")
     return ", ".join(parts)
