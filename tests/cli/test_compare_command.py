@@ -82,6 +82,7 @@ def test_a_cut_table_says_so():
     )
     assert names.index("items") == row.index("tea")
     assert "the first 1 of 2" in done.stderr
+    assert "the first 1 of 2 differences" in run("compare a.jsonl b.jsonl --top 1 --to html").stdout
 
 
 def test_the_thresholds_and_why_there_is_no_answer():
@@ -101,6 +102,14 @@ def test_standard_input_and_checkpoints():
     assert done.stdout.decode() == run("compare a.jsonl b.jsonl").stdout.replace(
         "a.jsonl", "standard input"
     )
+
+
+def test_a_checkpoint_is_split_by_a_condition_on_its_items():
+    write("all.jsonl", [[*x, "status=500"] for x in A] + [[*x, "status=200"] for x in B])
+    run("mine all.jsonl --checkpoint all.incmine")
+    for condition in "=500", "=500,503", "!=200":
+        assert counts(f"all.incmine --split status{condition}") == FOUND
+    assert "'503' never occurred" in run("compare all.incmine --split status=500,503").stderr
 
 
 def test_one_input_in_several_files_is_divided_by_a_field_or_a_time():

@@ -76,10 +76,12 @@ def compare(
         given = {name: value for name, value in wishes.items() if value is not None}
         found = incmine.compare(**arguments, **given)
         shown = found.top(top or len(found))
+        cut = [f"the first {len(shown):,} of {len(found):,} differences"] * (
+            len(shown) < len(found)
+        )
         with closing(writer_for(to, file)) as writer:
-            writer.notes = [*writer.notes, *groups.notes]
+            writer.notes = [*writer.notes, *groups.notes, *(f"This page has {x}" for x in cut)]
             writer.write(found, shown)
-    cut = f"; wrote the first {len(shown):,} of {len(found):,} differences"
-    say(f"compared {found.describe()}{cut * (len(shown) < len(found))}")
+    say("; wrote ".join([f"compared {found.describe()}", *cut]))
     if not len(found):
         say(found.why_empty)

@@ -11,7 +11,6 @@ from incmine.base.errors import InputError
 from incmine.base.snapshot import is_snapshot
 from incmine.cli.console import say
 from incmine.cli.progress import with_progress
-from incmine.cli.questions import typed
 from incmine.cli.reading import Reading
 from incmine.cli.splitting import with_split
 from incmine.data.batch import Batch
@@ -66,7 +65,13 @@ class Groups:
             raise click.UsageError("--split takes a checkpoint alone")
         self._refuse_reading_flags()
         miner = self._miner(reading.paths[0])
-        return {"a": miner, "split": typed([str(item)], miner.transactions().items())[0]}
+        if "split" not in reading.options or item in miner.transactions().items():
+            return {"a": miner, "split": item}
+        from incmine.sources.readers.marking import Marker
+
+        reader = reading.open()  # for its options and its notes
+        marked = Marker(reader.options, reading.paths[0]).marked(window_batches(miner))
+        return {"a": with_progress(reader, marked, show_bar=False), "split": item}
 
     def by_time(self, text: str) -> Arguments:
         from incmine.sources.readers.times import typed_time
