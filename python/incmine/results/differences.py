@@ -67,7 +67,8 @@ class Differences(Listing[Difference]):
 
     @property
     def ratios(self) -> Array:
-        low, high = np.sort((self.supports_a, self.supports_b), axis=0)
+        # From the counts, since 0.6 / 0.1 is not 6.
+        low, high = np.sort((self.counts_a * self.n_b, self.counts_b * self.n_a), axis=0)
         return np.divide(high, low, out=np.full(len(low), inf), where=low > 0)
 
     def numbers(self) -> dict[str, Array]:
