@@ -4,6 +4,7 @@
 0 is the empty one, and every subset of an itemset is there too.
 """
 
+from functools import lru_cache
 from math import inf, isfinite, log
 from numbers import Real
 from typing import NamedTuple
@@ -39,9 +40,7 @@ class Bar(NamedTuple):
 
     def log_levels(self, n_items: int, lines: Array) -> Array:
         """The largest p for each itemset, among all that so many items could make."""
-        family, width = Family(n_items + 1, 1), lines.shape[1]
-        levels = [-inf, *(family.log_level(self.alpha, n + 1) for n in range(width))]
-        return np.array(levels)[np.count_nonzero(lines != PAD, axis=1)]
+        return _levels(self.alpha, n_items, lines.shape[1])[(lines != PAD).sum(axis=1)]
 
     def log_level_of_parts(self, n_candidates: int) -> float:
         """The largest one-sided p with which an item of an itemset adds to the others."""
@@ -58,6 +57,12 @@ class Bar(NamedTuple):
         passes, subset = np.zeros(len(which), bool), np.full(table.offsets[1], PAD)
         _judge(table, totals, which, sides, self.min_ratio, log_levels, subset, passes)
         return passes
+
+
+@lru_cache(maxsize=64)
+def _levels(alpha: float, n_items: int, longest: int) -> Array:
+    family = Family(n_items + 1, 1)
+    return np.array([-inf, *(family.log_level(alpha, n + 1) for n in range(longest))])
 
 
 @lean_kernel

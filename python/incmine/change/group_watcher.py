@@ -9,8 +9,8 @@ from incmine.arrays.packed import Parts, n_rows_of
 from incmine.change.contrast import Bar
 from incmine.change.series import Sides
 from incmine.change.split import Split
-from incmine.change.steps import MIN_SEGMENTS, best_steps
-from incmine.change.watcher import LEAST_ITEMS, WORTH_A_LOOK, Ranked, Watcher, threshold
+from incmine.change.steps import MIN_SEGMENTS, WORTH_A_LOOK, best_steps
+from incmine.change.watcher import LEAST_ITEMS, Ranked, Watcher, threshold
 from incmine.results.result import Result
 from incmine.search.fisher import log_p_values
 from incmine.search.short import PAD, LineCounter, indexed, with_subsets
@@ -122,11 +122,9 @@ class GroupWatcher(Watcher):
             return []
         sizes, marks = series.totals[:, : series.now + 1, 0], series.marks[[0, 0]]
         totals = np.column_stack((sizes[GROUP] + sizes[REST], sizes[GROUP]))
-        steps = best_steps(
-            totals, np.array([1]), marks["start"][1:], 0.0, self.bar.min_ratio, level
-        )
+        steps = best_steps(totals, np.array([1]), marks["start"][1:], 0.0, self.bar.min_ratio)
         if steps["log_p"][0] > level:
             return []
         news = self._news(steps, np.array([True]), totals, marks)
         series.marks[0] = marks[1]
-        return [self._ranked((self.split.item,), step, totals) for step in news]
+        return self._ranked(news, totals, lambda _: (self.split.item,))

@@ -19,7 +19,7 @@ from incmine.base.snapshot import State
 from incmine.change.contrast import DEFAULT_MAX_LENGTH
 from incmine.search.short import PAD, LineCounter, indexed, places
 
-KEPT_SEGMENTS, KEPT_ROWS = 32, 32_000  # to count new itemsets in: whichever is more
+KEPT_SEGMENTS, KEPT_ROWS = 24, 16_000  # to count new itemsets in: whichever is more
 MOST_WATCHED = 40_000
 
 Sides = tuple[Parts, ...]  # the transactions of a segment: all, or those of a group and the rest
@@ -79,7 +79,8 @@ class Series:
         np.maximum(self.marks["start"], latest, out=self.marks["start"])
 
     def watch(self, lines: Array) -> None:
-        self.admit(self.name(lines))
+        if len(lines):
+            self.admit(self.name(lines))
 
     def name(self, lines: Array) -> Array:
         """Note that these itemsets are candidates, and give those that are not watched."""

@@ -15,13 +15,13 @@ from incmine.data.batch import Item
 from incmine.search.fisher import log_tail
 
 MIN_SEGMENTS = 8  # any eight hold a whole week of days, so no weekend looks like a step in them
+WORTH_A_LOOK = log(1e-3)  # no step with a larger p is ever reported
 _SCREEN = 10.0  # a step that passes has a G of 28 or more, and a χ² of over a third of that
 _MIN_RAMP = 3  # segments; fewer are a step that fell inside a segment
 _RAMP_GAIN = 4.0  # the G by which a ramp must fit better than the step
 
-# `first` and `last` are the boundaries between which the support moved; both are `at` for a step.
 STEP = np.dtype(
-    [(name, np.int64) for name in ("itemset", "start", "at", "first", "last", "direction")]
+    [(name, np.int64) for name in ("itemset", "start", "at", "direction")]
     + [("log_p", np.float64), ("dispersion", np.float64)]
 )
 
@@ -33,27 +33,34 @@ def suspects(totals: Array, starts: Array, dispersions: Array, min_ratio: float)
 
 
 def best_steps(
-    totals: Array, which: Array, starts: Array, spread: float, min_ratio: float, log_level: float
+    totals: Array, which: Array, starts: Array, spread: float, min_ratio: float
 ) -> Array:
     """For each itemset the likeliest step from its start on. One that is too small has p = 1.
 
-    `spread` is the stream's `usual_spread`. A ramp is tried where p reaches the level.
+    `spread` is the stream's `usual_spread`.
     """
     steps = np.zeros(len(which), STEP)
     steps["itemset"], steps["start"] = which, starts
-    _fit(totals, spread, min_ratio, log_level, steps, np.empty((3, len(totals))))
+    _fit(totals, spread, min_ratio, steps, np.empty((3, len(totals))))
     return steps
 
 
-def finding_of(
-    items: tuple[Item, ...], step: np.void, totals: Array, boundary: Callable[[int], Boundary]
-) -> Finding:
-    itemset, start, at, first, last, _, log_p, _ = step.item()
-    bounds = [start, at, len(totals) - 1]
-    (a, b, c), (m, n, o) = totals[bounds, itemset].tolist(), totals[bounds, 0].tolist()
-    span = (boundary(first), boundary(last)) if first < last else None
-    places = boundary(start), boundary(at), boundary(bounds[-1])
-    return Finding(items, b - a, c - b, n - m, o - n, exp(log_p), *places, span)
+def findings_of(
+    steps: Array,
+    totals: Array,
+    items_of: Callable[[int], tuple[Item, ...]],
+    boundary: Callable[[int], Boundary],
+) -> list[Finding]:
+    """The steps with their counts and places, and with a span where a ramp fits better."""
+    figures = np.empty((len(steps), 6), np.int64)
+    _describe(totals, steps, np.empty((2, len(totals))), figures)
+    stop, findings = boundary(len(totals) - 1), []
+    for step, (a, b, n_a, n_b, first, last) in zip(steps.tolist(), figures.tolist(), strict=True):
+        itemset, start, at, _, log_p, _ = step
+        span = (boundary(first), boundary(last)) if first < last else None
+        places = boundary(start), boundary(at), stop, span
+        findings.append(Finding(items_of(itemset), a, b, n_a, n_b, exp(log_p), *places))
+    return findings
 
 
 def usual_spread(totals: Array) -> float:
@@ -107,36 +114,52 @@ def _screen(
 
 
 @lean_kernel
-def _fit(
-    totals: Array, spread: float, min_ratio: float, log_level: float, steps: Array, work: Array
-) -> None:
+def _fit(totals: Array, spread: float, min_ratio: float, steps: Array, work: Array) -> None:
     for index in range(len(steps)):
         step = steps[index]
-        end = len(totals) - 1 - step.start
-        counts, sizes = work[0, : end + 1], work[1, : end + 1]
-        for t in range(end + 1):
-            counts[t] = totals[step.start + t, step.itemset] - totals[step.start, step.itemset]
-            sizes[t] = totals[step.start + t, 0] - totals[step.start, 0]
+        counts, sizes = _running(totals, step.itemset, step.start, work)
         at, g = _likeliest(counts, sizes, work[2])
-        step.at = step.first = step.last = step.start + at
-        step.dispersion = 1
+        step.at, step.dispersion = step.start + at, 1
         if g > 0:
-            a, n_a, total, n = counts[at], sizes[at], counts[end], sizes[end]
+            a, n_a, total, n = counts[at], sizes[at], counts[-1], sizes[-1]
             x, y = a * (n - n_a), (total - a) * n_a
             step.direction = 1 if y > x else -1
             own, n_free = _dispersion(counts, sizes, at)
-            step.dispersion = max(own, 1 + spread * total / end * (1 - total / n))
+            step.dispersion = max(own, 1 + spread * total / (len(counts) - 1) * (1 - total / n))
             if max(x, y) >= min_ratio * min(x, y):
                 high, n_high = (total - a, n - n_a) if y > x else (a, n_a)
                 skewed = 1 + g / _log_scale_square(counts, sizes, at, step.dispersion)
                 step.log_p = _log_p(g, max(step.dispersion, skewed), n_free)
-                if step.log_p <= log_level:  # G alone is too sure of small counts
+                if step.log_p <= WORTH_A_LOOK:  # G alone is too sure of small counts
                     exact = log_tail(int(high), int(n_high), int(total), int(n)) + log(2)
                     step.log_p = max(step.log_p, exact)
-                    first, last, base, rise = _ramp(counts, sizes, at)
-                    ramp = _ramp_likelihood(counts, sizes, first, last, base, rise)
-                    if 2 * (ramp - _likelihood(total, n)) > g + _RAMP_GAIN * step.dispersion:
-                        step.first, step.last = step.start + first, step.start + last
+
+
+@lean_kernel
+def _describe(totals: Array, steps: Array, work: Array, figures: Array) -> None:
+    """For each step both counts, both sizes, and the first and last boundary of its move."""
+    for index in range(len(steps)):
+        step, line = steps[index], figures[index]
+        counts, sizes = _running(totals, step.itemset, step.start, work)
+        at = step.at - step.start
+        a, b, n_a, n_b = counts[at], counts[-1] - counts[at], sizes[at], sizes[-1] - sizes[at]
+        first, last, base, rise = _ramp(counts, sizes, at)
+        gain = _ramp_likelihood(counts, sizes, first, last, base, rise)
+        gain -= _likelihood(a, n_a) + _likelihood(b, n_b)
+        if 2 * gain <= _RAMP_GAIN * step.dispersion:
+            first = last = at
+        line[0], line[1], line[2], line[3] = a, b, n_a, n_b
+        line[4], line[5] = step.start + first, step.start + last
+
+
+@inline
+def _running(totals: Array, itemset: int, start: int, work: Array) -> tuple[Array, Array]:
+    """An itemset's counts and the transactions, from a boundary up to each later one."""
+    counts, sizes = work[0, : len(totals) - start], work[1, : len(totals) - start]
+    for t in range(len(counts)):
+        counts[t] = totals[start + t, itemset] - totals[start, itemset]
+        sizes[t] = totals[start + t, 0] - totals[start, 0]
+    return counts, sizes
 
 
 @inline

@@ -2,6 +2,7 @@
 
 import warnings
 from bisect import bisect_left
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import chain
 from math import ceil, log, sqrt
@@ -17,14 +18,21 @@ from incmine.change.contrast import DEFAULT_MAX_LENGTH, Bar
 from incmine.change.extents import RHYTHMS, Extent, Extents
 from incmine.change.findings import Finding
 from incmine.change.series import KEPT_SEGMENTS, MOST_WATCHED, Series, Sides
-from incmine.change.steps import MIN_SEGMENTS, best_steps, finding_of, suspects, usual_spread
+from incmine.change.steps import (
+    MIN_SEGMENTS,
+    WORTH_A_LOOK,
+    best_steps,
+    findings_of,
+    suspects,
+    usual_spread,
+)
 from incmine.data.batch import Item, item_order
 from incmine.data.clock import DAY
 from incmine.data.vocabulary import Vocabulary
 from incmine.results.result import Result
 from incmine.results.segment import Segment
 from incmine.search.run import TooManyError
-from incmine.search.short import PAD, frequent_lines
+from incmine.search.short import PAD, frequent_lines, unlisted, with_subsets
 
 N_SEGMENTS = 128  # whose counts are kept
 MOST_SEGMENTS = 1500  # a time window keeps 15 days of them, up to this number
@@ -32,13 +40,13 @@ N_LOOKS = 400  # alpha is spent over a hundred slides, each worth about four ind
 LEAST_ITEMS = 50  # that the correction assumes, since a rare item can become a candidate too
 GATHERED_ROWS = 1000  # the short segments of a long window are joined up to this size
 LEAST_COUNT = 10  # of a candidate; a step with fewer is not significant
-WORTH_A_LOOK = log(1e-3)  # no step with a larger p is ever reported
 _SETTLED = 4  # segments after a step, in which longer itemsets may yet show one of their own
 _LOST = (
     "a result no longer holds its newest segment, so changes in it cannot be found: it was "
     "pickled, or kept with too many others. Pass miner.slides(source) itself"
 )
 
+Items = tuple[Item, ...]
 Ranked = tuple[float, Finding]  # with the logarithm of its p, which does not underflow
 
 
@@ -111,7 +119,7 @@ class Watcher:
         """About once a window: watch what has been frequent, and forget what is too old."""
         series, extents = self._series, self._extents
         n_in_window = series.now - bisect_left(extents, (result.start,))
-        self._n_until_review = min(max(n_in_window, MIN_SEGMENTS), KEPT_SEGMENTS)
+        self._n_until_review = min(max(n_in_window, MIN_SEGMENTS), 2 * MIN_SEGMENTS)
         self._length = min(self._length + 1, DEFAULT_MAX_LENGTH)
         new = series.name(self._candidates(self._n_until_review, result))
 
@@ -135,15 +143,22 @@ class Watcher:
         return self._frequent(parts, max(threshold(parts, result), LEAST_COUNT), result)[0]
 
     def _fresh_candidates(self, result: Result) -> Array:
-        """Those that cannot wait for the review: far more than frequent in the newest segment."""
-        parts = self._series.last(1, 0)
-        least = threshold(parts, result)
-        return self._frequent(parts, max(least + 4 * sqrt(least), LEAST_COUNT), result)[0]
+        """Those that cannot wait for the review: new ones that are well above the threshold."""
+        least = max(result.min_count + 2 * sqrt(result.min_count), LEAST_COUNT)
+        rows, keys = (
+            result.stored.reaching(ceil(least)).itemsets,
+            self._vocabulary.keys_of(result.labels),
+        )
+        new = unlisted(rows, keys, self._longest(result), self._series.table)
+        return with_subsets(new[: MOST_WATCHED // 100])
+
+    def _longest(self, result: Result) -> int:
+        return min(self._length, result.max_length or self._length)
 
     def _frequent(self, parts: Parts, min_count: float, result: Result) -> tuple[Array, Array]:
         """Where the frequent itemsets are too many to watch, only the shorter ones."""
         budget, width = Budget(result.memory_limit, ceil(min_count)), DEFAULT_MAX_LENGTH
-        while (length := min(self._length, result.max_length or width)) > 1:
+        while (length := self._longest(result)) > 1:
             with suppress(TooManyError, MemoryLimitError):
                 return frequent_lines(parts, length, budget, MOST_WATCHED // 2, width)
             self._length = length - 1
@@ -156,7 +171,7 @@ class Watcher:
         if not len(which):
             return []
         starts = marks["start"][which]
-        steps = best_steps(totals, which, starts, self._spread, ratio, WORTH_A_LOOK)
+        steps = best_steps(totals, which, starts, self._spread, ratio)
         series.dispersions[which] = steps["dispersion"]
         steps = steps[steps["log_p"] <= WORTH_A_LOOK]
         if len(steps):
@@ -168,7 +183,7 @@ class Watcher:
         if not len(steps):
             return []
         news = self._news(steps, self._are_own(steps), totals, marks)
-        return [self._ranked(self._items(step["itemset"]), step, totals) for step in news]
+        return self._ranked(news, totals, self._items)
 
     def _levels(self, which: Array) -> Array:
         """The largest p for these itemsets at one look, as logarithms."""
@@ -192,12 +207,14 @@ class Watcher:
 
     def _are_own(self, steps: Array) -> Array:
         """Whether each step is more than that of a subset."""
-        series, spans = self._series, self._spans(steps)
-        levels = self.bar.log_level_of_parts(len(series.lines)) * steps["dispersion"]
-        is_own = self.bar.unexplained(
-            series.table, series.totals[0], steps["itemset"], spans, levels
-        )
-        return is_own | (series.lines[steps["itemset"], 1] == PAD)
+        series = self._series
+        is_own = series.lines[steps["itemset"], 1] == PAD
+        if not is_own.all():
+            longer = steps[~is_own]
+            levels = self.bar.log_level_of_parts(len(series.lines)) * longer["dispersion"]
+            tested = longer["itemset"], self._spans(longer), levels
+            is_own[~is_own] = self.bar.unexplained(series.table, series.totals[0], *tested)
+        return is_own
 
     def _news(self, steps: Array, is_own: Array, totals: Array, marks: Array) -> Array:
         """The steps to report. An itemset begins a new level at its step."""
@@ -212,14 +229,17 @@ class Watcher:
         marks["direction"][which[is_done]] = (steps["direction"] * is_own)[is_done]
         return steps[is_own & ~is_echo]
 
-    def _items(self, itemset: int) -> tuple[Item, ...]:
+    def _items(self, itemset: int) -> Items:
         keys = (key for key in self._series.lines[itemset].tolist() if key != PAD)
         return tuple(
             sorted((self._vocabulary.labels.get(key, key) for key in keys), key=item_order)
         )
 
-    def _ranked(self, items: tuple[Item, ...], step: np.void, totals: Array) -> Ranked:
-        return step["log_p"], finding_of(items, step, totals, self._extents.boundary)
+    def _ranked(
+        self, steps: Array, totals: Array, items_of: Callable[[int], Items]
+    ) -> list[Ranked]:
+        findings = findings_of(steps, totals, items_of, self._extents.boundary)
+        return list(zip(steps["log_p"].tolist(), findings, strict=True))
 
     def state(self) -> State:
         return prefixed("series", self._series.state()) | {

@@ -63,9 +63,13 @@ class Vocabulary:
             if items.max(initial=0) < FIRST_NAMED:
                 return Rows(offsets, items)
         codes, used = number(values)
+        return Rows(offsets, self.keys_of(labels.take(used)).take(codes))
+
+    def keys_of(self, labels: Array) -> Array:
+        if labels.dtype == np.int64 and labels.max(initial=0) < FIRST_NAMED:
+            return labels
         known = self._keys.get
-        keys = [known(label) or self._key(label) for label in labels.take(used).tolist()]
-        return Rows(offsets, np.array(keys, np.int64).take(codes))
+        return np.array([known(label) or self._key(label) for label in labels.tolist()], np.int64)
 
     def decode(self, rows: Rows) -> Batch:
         """Undo `encode`."""

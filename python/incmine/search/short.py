@@ -9,8 +9,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from incmine.arrays.bits import lowest_bit, popcount
-from incmine.arrays.jit import Array, lean_kernel
-from incmine.arrays.lookup import HashedRows, hashed, positions
+from incmine.arrays.jit import Array, inline, lean_kernel
+from incmine.arrays.lookup import HashedRows, hashed, position, positions
 from incmine.arrays.numbering import GOLDEN, number
 from incmine.arrays.packed import Part, unpacked
 from incmine.arrays.rows import Coded, Rows, matrix_rows, offsets_of
@@ -46,11 +46,22 @@ def as_rows(lines: Array) -> Rows:
 
 def with_subsets(lines: Array) -> Array:
     """Each of these itemsets and of their subsets once, without the empty one."""
+    if not len(lines):
+        return lines
     width = lines.shape[1]
     is_kept = np.arange(1, 2**width)[:, None] >> np.arange(width) & 1
     subsets = np.sort(np.where(is_kept, lines[:, None], PAD), axis=2).reshape(-1, width)
     distinct = dict.fromkeys(map(tuple, subsets[subsets[:, 0] != PAD].tolist()))
     return np.array(list(distinct), np.int64).reshape(-1, width)
+
+
+def unlisted(itemsets: Rows, keys: Array, max_length: int, among: HashedRows) -> Array:
+    """Those of some rows of places in `keys` that are not among some lines, as lines.
+
+    A row that is too long stands for its items.
+    """
+    lines = np.full((itemsets.n_rows + len(keys) + 1, among.offsets[1]), PAD)
+    return lines[: _unlisted(*itemsets, keys, max_length, among, np.zeros(len(keys), bool), lines)]
 
 
 def indexed(lines: Array) -> HashedRows:
@@ -92,11 +103,53 @@ class LineCounter:
 def _insert(offsets: Array, codes: Array, keys: Array, lines: Array) -> None:
     for row in range(len(lines)):
         for length in range(offsets[row + 1] - offsets[row]):
-            key, at = keys[codes[offsets[row] + length]], length
-            while at and lines[row, at - 1] > key:
-                lines[row, at] = lines[row, at - 1]
-                at -= 1
-            lines[row, at] = key
+            _insert_key(lines[row], length, keys[codes[offsets[row] + length]])
+
+
+@inline
+def _insert_key(line: Array, at: int, key: int) -> None:
+    while at and line[at - 1] > key:
+        line[at] = line[at - 1]
+        at -= 1
+    line[at] = key
+
+
+@lean_kernel
+def _unlisted(
+    offsets: Array,
+    items: Array,
+    keys: Array,
+    max_length: int,
+    among: HashedRows,
+    is_alone: Array,
+    lines: Array,
+) -> int:
+    n_lines = 0
+    for row in range(len(offsets) - 1):
+        start, length = offsets[row], offsets[row + 1] - offsets[row]
+        if length > max_length:
+            for at in range(start, start + length):
+                is_alone[items[at]] = True
+        else:
+            line = lines[n_lines]
+            for at in range(length):
+                _insert_key(line, at, keys[items[start + at]])
+            n_lines += _is_kept(line, among)
+    for item, key in enumerate(keys):
+        if is_alone[item]:
+            lines[n_lines, 0] = key
+            n_lines += _is_kept(lines[n_lines], among)
+    return n_lines
+
+
+@inline
+def _is_kept(line: Array, among: HashedRows) -> bool:
+    """A line that is among the others is wiped."""
+    if position(among, line) < 0:
+        return True
+    for at in range(len(line)):
+        line[at] = PAD
+    return False
 
 
 @lean_kernel

@@ -12,7 +12,7 @@ from incmine.arrays.packed import LARGE_PART, Packed, Parts, size_of, unpacked
 from incmine.change.extents import Extent, Extents
 from incmine.change.findings import Boundary, Finding
 from incmine.change.split import Split
-from incmine.change.steps import best_steps, finding_of
+from incmine.change.steps import best_steps, findings_of
 from incmine.change.watcher import N_SEGMENTS
 from incmine.data.batch import Item
 from incmine.data.vocabulary import Vocabulary
@@ -112,10 +112,10 @@ class Ledger:
         first, start = stage[0], self._first_from(stage[0].start)
         if len(totals) - start < 3:
             return None
-        [step] = best_steps(totals, np.array([1]), np.array([start]), 0.0, min_ratio, 0.0)
-        if not step["log_p"] or (step["direction"] > 0) != _is_rise(first):
+        steps = best_steps(totals, np.array([1]), np.array([start]), 0.0, min_ratio)
+        if not steps["log_p"][0] or (steps["direction"][0] > 0) != _is_rise(first):
             return None
-        finding = finding_of(first.items, step, totals, self.extents.boundary)
+        [finding] = findings_of(steps, totals, lambda _: first.items, self.extents.boundary)
         if _began(finding).transaction > stage[-1].stop.transaction:
             return None
         return finding._replace(p_value=min(x.p_value for x in (finding, *stage)))
