@@ -54,14 +54,14 @@ def test_every_miner_shows_a_step_at_once_and_once(name):
     assert (x.items, x.count_b, x.at, x.stop, x.span) == ((0,), 0, (2400, None), (2600, None), None)
 
 
-def test_a_new_pair_of_old_items_is_found_at_once():
+def test_a_new_pair_of_old_items_is_found_once_it_is_frequent():
     rng = random.Random(0)
     old, new = ([["a", "b"], ["c", "d"]], [["a", "c"], ["b", "d"]])
     stream = rng.choices(old, k=2200) + rng.choices(new, k=2000)
     pairs = {
         ("".join(x.items), x.at[0], x.stop[0]) for x in found(incmine.ExactMiner(0.1, 200), stream)
     }
-    assert pairs == {(pair, 2200, 2400) for pair in ("ab", "cd", "ac", "bd")}
+    assert pairs == {("ab", 2200, 2400), ("cd", 2200, 2400), ("ac", 2200, 2800), ("bd", 2200, 2800)}
 
 
 def test_a_change_inside_a_segment_is_one_change():

@@ -29,6 +29,7 @@ class GroupWatcher(Watcher):
     """
 
     n_sides = 2
+    _least_g = 7.0
 
     def __init__(self, bar: Bar, split: Split) -> None:
         super().__init__(bar)

@@ -16,7 +16,6 @@ from incmine.search.fisher import log_tail
 
 MIN_SEGMENTS = 8  # any eight hold a whole week of days, so no weekend looks like a step in them
 WORTH_A_LOOK = log(1e-3)  # no step with a larger p is ever reported
-_SCREEN = 10.0  # a step that passes has a G of 28 or more, and a χ² of over a third of that
 _MIN_RAMP = 3  # segments; fewer are a step that fell inside a segment
 _RAMP_GAIN = 4.0  # the G by which a ramp must fit better than the step
 
@@ -26,10 +25,17 @@ STEP = np.dtype(
 )
 
 
-def suspects(totals: Array, starts: Array, dispersions: Array, min_ratio: float) -> Array:
-    """The itemsets that may have a step since their starts, by a look at a few boundaries."""
+def suspects(
+    totals: Array, starts: Array, dispersions: Array, min_ratio: float, least: float
+) -> Array:
+    """The itemsets that may have a step since their starts, by a look at a few boundaries.
+
+    `least` is about half of the G that a step without dispersion needs.
+    """
     work, found = np.empty((3, len(starts)), np.int32), np.empty(len(starts), np.int64)
-    return found[: _screen(totals, starts, dispersions, min_ratio**0.75, work, found)]
+    return found[
+        : _screen(totals, starts, np.float32(least) * dispersions, min_ratio**0.75, work, found)
+    ]
 
 
 def best_steps(
@@ -88,9 +94,13 @@ def _median(values: Array) -> Array:
 
 @lean_kernel
 def _screen(
-    totals: Array, starts: Array, dispersions: Array, min_ratio: float, work: Array, found: Array
+    totals: Array, starts: Array, least: Array, min_ratio: float, work: Array, found: Array
 ) -> int:
-    """Pearson's χ² for the last 1, 2, 4, ... segments against the rest, in loops that vectorise."""
+    """The last 1, 2, 4, ... segments against the rest, in loops that vectorise.
+
+    G needs logarithms. Pearson's χ² is about as large for a fall, and the distance between square
+    roots for a rise, so both must reach `least`.
+    """
     now, lag, n_itemsets = len(totals) - 1, 1, np.uint64(len(starts))
     for i in range(n_itemsets):
         work[0, i], work[1, i], work[2, i] = totals[starts[i], i], totals[starts[i], 0], 0
@@ -102,9 +112,9 @@ def _screen(
             a, n_a = np.float32(totals[at, i] - work[0, i]), np.float32(size - work[1, i])
             b = np.float32(totals[now, i] - totals[at, i])
             x, y, n = a * n_b, b * n_a, n_a + n_b
-            chance = np.float32(_SCREEN) * dispersions[i] * (a + b) * (n - a - b) / n * n_a * n_b
-            is_large = (x >= ratio * y) | (y >= ratio * x)
-            work[2, i] |= (n_a > zero) & is_large & ((x - y) * (x - y) > chance)
+            is_far = (x - y) * (x - y) * n > least[i] * (a + b) * (n - a - b) * n_a * n_b
+            is_far &= np.float32(6) * (x + y - np.float32(2) * np.sqrt(x * y)) > least[i] * n
+            work[2, i] |= (n_a > zero) & is_far & ((x >= ratio * y) | (y >= ratio * x))
         lag *= 2
     n_found = 0
     for itemset in range(1, len(starts)):

@@ -11,6 +11,7 @@ import numpy as np
 
 from incmine.arrays.jit import Array
 from incmine.arrays.packed import Parts, compacted, cut, loaded_parts, n_rows_of, stored_parts
+from incmine.arrays.rows import NO_ROWS, Rows
 from incmine.base.errors import MemoryLimitError
 from incmine.base.limits import Budget
 from incmine.base.snapshot import State, part_of, prefixed
@@ -41,6 +42,8 @@ LEAST_ITEMS = 50  # that the correction assumes, since a rare item can become a 
 GATHERED_ROWS = 1000  # the short segments of a long window are joined up to this size
 LEAST_COUNT = 10  # of a candidate; a step with fewer is not significant
 _SETTLED = 4  # segments after a step, in which longer itemsets may yet show one of their own
+_PAUSE = 4  # segments between fresh candidates, since each lot is counted in all kept segments
+_NUMBERS = "_n_until_review", "_n_paused", "_length", "_spread", "stop"
 _LOST = (
     "a result no longer holds its newest segment, so changes in it cannot be found: it was "
     "pickled, or kept with too many others. Pass miner.slides(source) itself"
@@ -54,6 +57,7 @@ class Watcher:
     """Takes the results of one miner, and gives the changes that each new segment shows."""
 
     n_sides = 1
+    _least_g = 14.0  # see `suspects`
 
     def __init__(self, bar: Bar) -> None:
         self.bar = bar
@@ -64,6 +68,7 @@ class Watcher:
         self._extents = Extents()  # of the series' segments, and then of the gathered rows
         self._gathered: Sides = ((),) * self.n_sides
         self._n_until_review, self._length, self._spread = MIN_SEGMENTS, DEFAULT_MAX_LENGTH, 0.0
+        self._n_paused = 0
         self.stop = 0  # of the last segment that was seen
 
     @property
@@ -90,6 +95,7 @@ class Watcher:
         self._series.append(tuple(map(compacted, self._gathered)))
         self._gathered = ((),) * self.n_sides
         self._n_until_review -= 1
+        self._n_paused -= 1
         if self._n_until_review <= 0:
             self._review(result)
         elif self.has_looked:
@@ -140,34 +146,46 @@ class Watcher:
     def _candidates(self, n_segments: int, result: Result) -> Array:
         """The itemsets that are frequent in the last segments."""
         parts = self._series.last(n_segments, 0)
-        return self._frequent(parts, max(threshold(parts, result), LEAST_COUNT), result)[0]
+        if abs(n_rows_of(parts) - result.n_transactions) * 4 > result.n_transactions:
+            return self._frequent(parts, max(threshold(parts, result), LEAST_COUNT), result)[0]
+        rows, counts = result.stored  # it covers about the same, and is mined already
+        keys = Rows(rows.offsets, self._vocabulary.keys_of(result.labels).take(rows.items))
+        return self._frequent((keys,), 1, result, counts)[0]
 
     def _fresh_candidates(self, result: Result) -> Array:
         """Those that cannot wait for the review: new ones that are well above the threshold."""
+        if self._n_paused > 0:
+            return self._series.lines[:0]
         least = max(result.min_count + 2 * sqrt(result.min_count), LEAST_COUNT)
         rows, keys = (
             result.stored.reaching(ceil(least)).itemsets,
             self._vocabulary.keys_of(result.labels),
         )
         new = unlisted(rows, keys, self._longest(result), self._series.table)
+        self._n_paused = _PAUSE if len(new) else 0
         return with_subsets(new[: MOST_WATCHED // 100])
 
     def _longest(self, result: Result) -> int:
         return min(self._length, result.max_length or self._length)
 
-    def _frequent(self, parts: Parts, min_count: float, result: Result) -> tuple[Array, Array]:
-        """Where the frequent itemsets are too many to watch, only the shorter ones."""
+    def _frequent(
+        self, parts: Parts, min_count: float, result: Result, counts: Array = NO_ROWS.items
+    ) -> tuple[Array, Array]:
+        """Where the frequent itemsets are too many to watch, only the shorter ones.
+
+        With `counts`, the rows are closed itemsets and not transactions.
+        """
         budget, width = Budget(result.memory_limit, ceil(min_count)), DEFAULT_MAX_LENGTH
         while (length := self._longest(result)) > 1:
             with suppress(TooManyError, MemoryLimitError):
-                return frequent_lines(parts, length, budget, MOST_WATCHED // 2, width)
+                return frequent_lines(parts, length, budget, MOST_WATCHED // 2, width, counts)
             self._length = length - 1
-        return frequent_lines(parts, 1, budget, None, width)
+        return frequent_lines(parts, 1, budget, None, width, counts)
 
     def _findings(self) -> list[Ranked]:
         series, ratio = self._series, self.bar.min_ratio
         totals, marks = series.totals[0, : series.now + 1], series.marks
-        which = suspects(totals, marks["start"], series.dispersions, ratio)
+        which = suspects(totals, marks["start"], series.dispersions, ratio, self._least_g)
         if not len(which):
             return []
         starts = marks["start"][which]
@@ -247,7 +265,7 @@ class Watcher:
             "extents": self._extents,
             "gathered": stored_parts(chain(*self._gathered)),
             "sizes": list(map(n_rows_of, self._gathered)),
-            "numbers": [self._n_until_review, self._length, self._spread, self.stop],
+            "numbers": [getattr(self, name) for name in _NUMBERS],
         }
 
     def restore(self, state: State) -> None:
@@ -255,7 +273,7 @@ class Watcher:
         self._vocabulary = Vocabulary.from_state(state["labels"])
         self._extents = Extents(Extent(*extent) for extent in state["extents"])
         self._gathered = tuple(cut(loaded_parts(state["gathered"]), state["sizes"]))
-        self._n_until_review, self._length, self._spread, self.stop = state["numbers"]
+        vars(self).update(zip(_NUMBERS, state["numbers"], strict=True))
 
 
 def threshold(parts: Parts, result: Result) -> float:

@@ -13,7 +13,7 @@ from incmine.arrays.jit import Array, inline, lean_kernel
 from incmine.arrays.lookup import HashedRows, hashed, position, positions
 from incmine.arrays.numbering import GOLDEN, number
 from incmine.arrays.packed import Part, unpacked
-from incmine.arrays.rows import Coded, Rows, matrix_rows, offsets_of
+from incmine.arrays.rows import NO_ROWS, Coded, Rows, matrix_rows, offsets_of
 from incmine.base.limits import Budget, poll_cancel
 from incmine.search.layout import ALL
 from incmine.search.run import BURST_EFFORT, search
@@ -23,11 +23,25 @@ _MOST_WORDS = 128  # of an item's bitset at a time, so that all of them stay in 
 
 
 def frequent_lines(
-    parts: Sequence[Part], max_length: int, budget: Budget, most: int | None = None, width: int = 0
+    parts: Sequence[Part],
+    max_length: int,
+    budget: Budget,
+    most: int | None = None,
+    width: int = 0,
+    counts: Array = NO_ROWS.items,
 ) -> tuple[Array, Array]:
-    """Every itemset within the length whose count reaches `budget.min_count`, and the counts."""
+    """Every itemset within the length whose count reaches `budget.min_count`, and the counts.
+
+    `most` and `counts` are those of `search`. The lines are at least `width` wide.
+    """
     found = search(
-        parts, budget, report=ALL, min_rows=budget.min_count, max_length=max_length, most=most
+        parts,
+        budget,
+        report=ALL,
+        min_rows=budget.min_count,
+        max_length=max_length,
+        counts=counts,
+        most=most,
     )
     budget.check(len(found.counts) * 8 * (4 * max_length + 16))  # until they are compared
     return as_lines(found.itemsets, max(width, max_length)), found.counts
