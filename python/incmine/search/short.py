@@ -95,7 +95,7 @@ class LineCounter:
         codes, keys = number(np.append(PAD, lines))  # so the padding gets the code 0
         self._lines = np.zeros((len(lines), max(lines.shape[1], 4)), np.uint32)
         self._lines[:, : lines.shape[1]] = codes[1:].reshape(lines.shape)
-        n_slots = max(8 << len(keys).bit_length(), 256)
+        n_slots = max(16 << len(keys).bit_length(), 4096)
         self._keys, self._codes = np.full(n_slots, PAD), np.zeros(n_slots, np.uint32)
         _fill(keys, self._keys, self._codes)
         self._n_codes = len(keys)
