@@ -20,7 +20,7 @@ def run(lab: Lab) -> None:
     n_items = sum(int(batch.offsets[-1] - batch.offsets[0]) for batch in batches)
     miner = incmine.IncMine(0.02, 0.5, segment_length=100, window_size=10, max_length=5)
     slides, leaders = [], {1: [], 2: []}
-    for change in incmine.changes(miner.slides(batches), "frequent"):
+    for change in incmine.changes(miner.slides(batches), "frequent", watch=False):
         result = change.result
         if result.start:  # a window that is not full has too low a threshold
             day, rates = days[result.stop - 1], (change.add_rate, change.remove_rate)

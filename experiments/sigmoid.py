@@ -17,7 +17,9 @@ def run(lab: Lab) -> None:
             centre = MARGIN + width
             stream = THESIS.drifting(*(n * SEGMENT_LENGTH for n in (centre, 2 * centre, width)))
             for w, adaptive in WINDOWS:
-                changes = incmine.changes(THESIS.miner(w, adaptive).slides(stream), "frequent")
+                changes = incmine.changes(
+                    THESIS.miner(w, adaptive).slides(stream), "frequent", watch=False
+                )
                 counts, drifts = zip(*((len(c.itemsets), c.drift) for c in changes), strict=True)
                 xs, name = range(1 - centre, centre + 1), "adaptive, " * adaptive + f"w = {w}"
                 signals = [n for n, drift in enumerate(drifts) if drift]

@@ -180,3 +180,9 @@ def test_the_adaptive_window_survives_saving_and_failures(timed):
     assert miner.n_drifts == whole.n_drifts == 1
     assert miner.result().start == whole.result().start >= 3000
     assert miner.semi_fcis() == whole.semi_fcis()
+
+
+def test_the_adaptive_window_does_not_list_the_subsets_of_a_long_basket():
+    miner = incmine.ExactMiner(0.5, 200, 3, max_length=10, adaptive=True, memory_limit="50M")
+    miner.learn_many([list(range(60))] * 1000 + [[0]] * 400)
+    assert miner.n_drifts == 1

@@ -17,6 +17,7 @@ from incmine.arrays.rows import Rows
 from incmine.base.snapshot import State
 from incmine.data.batch import Item
 from incmine.results.result import Result
+from incmine.results.stored import closed_sets
 
 MAX_ITEMSETS = 1024  # the most frequent closed itemsets stand for a result
 SURPRISE = 10.0  # chance passes its bound about once in exp(SURPRISE) comparisons, or less
@@ -39,7 +40,9 @@ class Sample:
 
     @classmethod
     def of(cls, result: Result) -> "Sample":
-        closed, ceiling = result.closed(), max(result.min_count - 1, _unsteady_count(result))
+        # Under a maximum length, one long row may stand for millions of closed itemsets.
+        closed = closed_sets(result).itemsets if result.is_cut else result.closed()
+        ceiling = max(result.min_count - 1, _unsteady_count(result))
         rows, counts, labels = closed.rows, closed.counts, closed.labels
         if len(counts) > MAX_ITEMSETS:
             ceiling = max(ceiling, int(counts[MAX_ITEMSETS]))

@@ -56,6 +56,12 @@ class Result:
     def n_transactions(self) -> int:
         return self.stop - self.start
 
+    @property
+    def is_cut(self) -> bool:
+        """Whether a stored row is longer than `max_length`, and so stands for its subsets."""
+        rows = self.stored.itemsets
+        return bool(self.max_length and rows.lengths().max(initial=0) > self.max_length)
+
     def __repr__(self) -> str:
         return f"<Result: {self.describe()}>"
 
@@ -158,7 +164,7 @@ class Result:
 
     @lazy
     def _closed(self) -> Itemsets:
-        if self.max_length and self.stored.itemsets.lengths().max(initial=0) > self.max_length:
+        if self.is_cut:
             return self._itemsets(*within_length(self.stored, self.max_length, self._budget))
         return self._listed(*self.stored)
 

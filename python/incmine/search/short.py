@@ -5,6 +5,7 @@ itemset, whose count is the number of transactions.
 """
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -88,6 +89,13 @@ def places(lines: Array, among: HashedRows) -> Array:
     return positions(among, *matrix_rows(lines))
 
 
+class _Table(NamedTuple):
+    """The codes of the wanted items, hashed with linear probing. An empty slot has the code 0."""
+
+    keys: Array
+    codes: Array
+
+
 class LineCounter:
     """Counts some itemsets. It makes a bitset for each of their items, over some rows at a time."""
 
@@ -96,8 +104,8 @@ class LineCounter:
         self._lines = np.zeros((len(lines), max(lines.shape[1], 4)), np.uint32)
         self._lines[:, : lines.shape[1]] = codes[1:].reshape(lines.shape)
         n_slots = max(16 << len(keys).bit_length(), 4096)
-        self._keys, self._codes = np.full(n_slots, PAD), np.zeros(n_slots, np.uint32)
-        _fill(keys, self._keys, self._codes)
+        self._table = _Table(np.zeros(n_slots, np.int64), np.zeros(n_slots, np.uint32))
+        _fill(keys, self._table)
         self._n_codes = len(keys)
         n_words = BURST_EFFORT // max(len(lines) + 16 * len(keys), 1)
         self._n_words = min(max(n_words, 8), _MOST_WORDS)
@@ -109,7 +117,8 @@ class LineCounter:
                 poll_cancel()
                 block = offsets[start : start + 64 * self._n_words + 1]
                 bits = np.zeros((self._n_codes + 1, (len(block) + 62) // 64), np.int64)
-                _count(block, items, self._keys, self._codes, self._lines, bits, counts)
+                hits = np.empty(block[-1] - block[0] + 1, np.int64)
+                _count(block, items, *self._table, self._lines, hits, bits, counts)
         return counts
 
 
@@ -167,14 +176,10 @@ def _is_kept(line: Array, among: HashedRows) -> bool:
 
 
 @lean_kernel
-def _fill(wanted: Array, keys: Array, codes: Array) -> None:
-    """A hash table with linear probing. Its empty slots have `PAD`, and the code 0."""
-    shift, mask = np.uint64(64 - lowest_bit(len(keys))), np.uint64(len(keys) - 1)
+def _fill(wanted: Array, table: _Table) -> None:
     for code in range(1, len(wanted)):
-        slot = (np.uint64(wanted[code]) * GOLDEN) >> shift
-        while codes[slot]:
-            slot = (slot + np.uint64(1)) & mask
-        keys[slot], codes[slot] = wanted[code], code
+        slot = _slot(table, wanted[code])
+        table.keys[slot], table.codes[slot] = wanted[code], code
 
 
 @lean_kernel
@@ -184,20 +189,27 @@ def _count(
     keys: Array,
     codes: Array,
     lines: Array,
+    hits: Array,
     bits: Array,
     counts: Array,
 ) -> None:
-    """Items that nobody wants go to bitset 0, which then gets every row, as the padding needs."""
-    shift, mask = np.uint64(64 - lowest_bit(len(keys))), np.uint64(len(keys) - 1)
-    for row in range(len(offsets) - 1):
-        place, bit = np.uint64(row >> 6), np.int64(1) << (row & 63)
-        bits[0, place] |= bit
-        for at in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
-            item = items[at]
-            slot = (np.uint64(item) * GOLDEN) >> shift
-            while min(np.uint64(keys[slot] ^ item), np.uint64(codes[slot])):  # another key is there
-                slot = (slot + np.uint64(1)) & mask
-            bits[codes[slot], place] |= bit
+    """Items that nobody wants go to bitset 0, which has every row, as the padding needs."""
+    table, n_rows, n_hits = _Table(keys, codes), len(offsets) - 1, 0
+    for row in range(0, n_rows, 64):
+        bits[0, row >> 6] = -1 if row + 64 <= n_rows else ~(np.int64(-1) << (n_rows - row))
+    for at in range(np.uint64(offsets[0]), np.uint64(offsets[-1])):
+        hits[np.uint64(n_hits)] = at
+        n_hits += table.codes[_first_slot(table, items[at])] != 0
+    if 2 * n_hits > offsets[-1] - offsets[0]:
+        for row in range(n_rows):
+            for at in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+                _mark(table, items[at], row, bits)
+    else:  # only the items that may be wanted, which spares a mispredicted branch for each row
+        row = 0
+        for hit in hits[:n_hits]:
+            while offsets[np.uint64(row + 1)] <= hit:
+                row += 1
+            _mark(table, items[np.uint64(hit)], row, bits)
     spare, n_words = np.uint32(len(bits) - 1), np.uint64(bits.shape[1])
     for line in range(len(lines)):
         a, b, c, d = lines[line, 0], lines[line, 1], lines[line, 2], lines[line, 3]
@@ -209,3 +221,22 @@ def _count(
         for word in range(n_words):
             count += popcount(bits[a, word] & bits[b, word] & bits[c, word] & bits[d, word])
         counts[line] += count
+
+
+@inline
+def _mark(table: _Table, item: int, row: int, bits: Array) -> None:
+    bits[table.codes[_slot(table, item)], np.uint64(row >> 6)] |= np.int64(1) << (row & 63)
+
+
+@inline
+def _first_slot(table: _Table, item: int) -> np.uint64:
+    return (np.uint64(item) * GOLDEN) >> np.uint64(64 - lowest_bit(len(table.keys)))
+
+
+@inline
+def _slot(table: _Table, item: int) -> np.uint64:
+    """Where the item is, or an empty slot. One test tells both, so the branch is predictable."""
+    slot = _first_slot(table, item)
+    while min(np.uint64(table.keys[slot] ^ item), np.uint64(table.codes[slot])):
+        slot = (slot + np.uint64(1)) & np.uint64(len(table.keys) - 1)
+    return slot
