@@ -21,7 +21,7 @@ from incmine.base.errors import ParameterError
 from incmine.base.parameters import DEFAULT_MEMORY_LIMIT, MAX_COUNT, count_threshold, share, whole
 from incmine.base.snapshot import State, prefixed
 from incmine.miners.clocked import ClockedMiner
-from incmine.miners.segmented import Reading
+from incmine.miners.segmented import WindowEnd
 from incmine.results.result import Result
 from incmine.results.transactions import Transactions
 from incmine.search import UNMINED, Labelled
@@ -167,13 +167,13 @@ class ExactMiner(ClockedMiner[Segments]):
 
     def top_result(self, k: int, min_length: int = 1, *, at_slide: bool = False) -> Result:
         """What `result`, or `slide_result`, would be with `top_k=k` and this `min_length`."""
-        window, reading, n_open = self._view(at_slide)
-        top = self._top_closed(window, reading, whole("k", k), whole("min_length", min_length))
-        return self._result_of(window, reading, n_open, top)
+        window, end, n_open = self._view(at_slide)
+        top = self._top_closed(window, end, whole("k", k), whole("min_length", min_length))
+        return self._result_of(window, end, n_open, top)
 
     def transactions(self, *, at_slide: bool = False) -> Transactions:
-        window, reading, n_open = self._view(at_slide)
-        covered = self._result_of(window, reading, n_open, UNMINED)
+        window, end, n_open = self._view(at_slide)
+        covered = self._result_of(window, end, n_open, UNMINED)
         parts = window.last(window.n_transactions)
         return Transactions(covered, parts, self._vocabulary, self._budget(0))
 
@@ -195,27 +195,27 @@ class ExactMiner(ClockedMiner[Segments]):
     def _min_count(self, n_transactions: int) -> int:
         return self.min_count or count_threshold(self._support, n_transactions)
 
-    def _frequent(self, window: Segments, min_count: int, reading: Reading) -> Labelled:
+    def _frequent(self, window: Segments, min_count: int, end: WindowEnd) -> Labelled:
         if not self.top_k:
-            return self._closed(window, reading, min_count)
-        return self._top_closed(window, reading, self.top_k, self.min_length or 1)
+            return self._closed(window, end, min_count)
+        return self._top_closed(window, end, self.top_k, self.min_length or 1)
 
-    def _top_closed(self, window: Segments, reading: Reading, k: int, min_length: int) -> Labelled:
+    def _top_closed(self, window: Segments, end: WindowEnd, k: int, min_length: int) -> Labelled:
         if (k, min_length) != (self._top.k, self._top.min_length):
             self._top = TopK(k, min_length, self.max_length)
         parts, slide = (
             partial(window.last, window.n_transactions),
-            partial(self._closed, window, reading),
+            partial(self._closed, window, end),
         )
         return self._top.closed(
             window.n_transactions, parts, self._vocabulary, self._budget(0), slide
         )
 
     def _closed(
-        self, window: Segments, reading: Reading, min_count: int, most: int | None = None
+        self, window: Segments, end: WindowEnd, min_count: int, most: int | None = None
     ) -> Labelled:
-        span = Span(reading.stop - window.n_transactions, reading.stop, reading.settled)
-        about = window.n_segments, reading.is_series, self._vocabulary, self._budget(min_count)
+        span = Span(end.stop - window.n_transactions, end.stop, end.settled)
+        about = window.n_segments, end.is_series, self._vocabulary, self._budget(min_count)
         return self._search.closed(Read(span, window.last, *about, most))
 
     def _windows_state(self) -> State:

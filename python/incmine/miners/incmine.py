@@ -19,7 +19,7 @@ from incmine.data.batch import Batch, Item
 from incmine.miners.clocked import ClockedMiner
 from incmine.miners.exact import ExactMiner
 from incmine.miners.progress import Progress, parts_from, parts_state
-from incmine.miners.segmented import Reading
+from incmine.miners.segmented import WindowEnd
 from incmine.results.itemsets import many_objects
 from incmine.results.result import Result
 from incmine.results.stored import StoredSets, stored_sets
@@ -185,7 +185,7 @@ class IncMine(ClockedMiner[Table]):
     def _min_count(self, n_transactions: int) -> int:
         return count_threshold(self._support, n_transactions)
 
-    def _frequent(self, window: Table, min_count: int, reading: Reading) -> Labelled:
+    def _frequent(self, window: Table, min_count: int, end: WindowEnd) -> Labelled:
         return in_labels(window.semi_fcis.reaching(min_count), self._vocabulary)
 
     def _windows_state(self) -> State:

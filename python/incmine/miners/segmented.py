@@ -32,7 +32,7 @@ from incmine.sources.inputs import CHUNK
 MAX_WINDOW_SIZE = 1_000_000
 
 
-class Reading(NamedTuple):
+class WindowEnd(NamedTuple):
     """Where a window that is being read ends, in the numbering of a `Result`."""
 
     stop: int
@@ -70,7 +70,7 @@ class SegmentMiner(Miner, Generic[W]):
         """The count that makes an itemset frequent in a window of this size."""
 
     @abstractmethod
-    def _frequent(self, window: W, min_count: int, reading: Reading) -> Labelled:
+    def _frequent(self, window: W, min_count: int, end: WindowEnd) -> Labelled:
         """The window's closed itemsets that reach `min_count`."""
 
     @abstractmethod
@@ -118,25 +118,25 @@ class SegmentMiner(Miner, Generic[W]):
         return self._result_of(*self._view(at_slide=True))
 
     def _slide_result(self, window: W, stop: int) -> Result:
-        return self._result_of(window, self._slide_reading(window, stop), 0)
+        return self._result_of(window, self._slide_end(window, stop), 0)
 
-    def _slide_reading(self, window: W, stop: int) -> Reading:
-        return Reading(stop, stop, self._n_ahead * window.n_segments >= window.n_transactions)
+    def _slide_end(self, window: W, stop: int) -> WindowEnd:
+        return WindowEnd(stop, stop, self._n_ahead * window.n_segments >= window.n_transactions)
 
-    def _view(self, at_slide: bool) -> tuple[W, Reading, int]:
+    def _view(self, at_slide: bool) -> tuple[W, WindowEnd, int]:
         """What to read, as the arguments of `_result_of`."""
         if at_slide:
             now = self._now
-            return now.window, self._slide_reading(now.window, now.n_finished), 0
+            return now.window, self._slide_end(now.window, now.n_finished), 0
         window, now = self._window_with_tail(), self._now
         if window is now.window:
-            return window, Reading(now.n_finished, now.n_finished, False), 0
+            return window, WindowEnd(now.n_finished, now.n_finished, False), 0
         settled, place = now.n_finished + now.n_pending, now.place.without_stray()
-        reading = Reading(settled + place.n_waiting, settled, False)
-        return window, reading, place.newest_period + 1 - place.period
+        end = WindowEnd(settled + place.n_waiting, settled, False)
+        return window, end, place.newest_period + 1 - place.period
 
     def _result_of(
-        self, window: W, reading: Reading, n_open: int, frequent: Labelled | None = None
+        self, window: W, end: WindowEnd, n_open: int, frequent: Labelled | None = None
     ) -> Result:
         """A time window's result ends so many periods after the start of the open one."""
         n_transactions, n_segments, now = window.n_transactions, window.n_segments, self._now
@@ -144,7 +144,7 @@ class SegmentMiner(Miner, Generic[W]):
         if frequent is None:
             shown, frequent = self._shown or (None, None)
             if frequent is None or shown is not window:
-                frequent = self._frequent(window, min_count, reading)
+                frequent = self._frequent(window, min_count, end)
             if self.adaptive and not n_open:
                 self._shown = window, frequent
         if self._timeline and now.place.has_begun and n_segments:
@@ -153,7 +153,7 @@ class SegmentMiner(Miner, Generic[W]):
             frequent,
             n_transactions,
             min_count,
-            reading.stop,
+            end.stop,
             n_segments=n_segments,
             period=period,
             n_drifts=now.n_drifts if self.adaptive else None,
