@@ -52,6 +52,7 @@ def reports():
     sudden = [((item,), 11) for item in (HOSTILE, LONG, "jam", "cake")]
     changed = [*sudden, (("cake", "coffee", LONG), 12, 10, 15)]
     story = story_of(BASKETS, miner.slides(BASKETS, times), changed, [(HOSTILE, UNSPELLABLE)])
+    story.findings[-1][1].counts[-1], story.findings[-1][1].totals[-1] = None, 0
     about = {"title": HOSTILE, "notes": [HOSTILE, UNSPELLABLE]}
     rules = incmine.mine(BASKETS, min_support=0.01, max_length=2).rules(0.4)
     differences = replace(incmine.compare(BASKETS[:3000], BASKETS[3000:]), names=(HOSTILE, LONG))
@@ -191,6 +192,14 @@ def test_chart_values_by_mouse_touch_and_keyboard(opened):
         assert shown() == values(22)
         markers = chart.locator(".trace .point:first-child")
         assert len(set(markers.evaluate_all("all => all.map(x => x.getAttribute('d'))"))) == 3
+
+
+def test_a_chart_opens_at_its_newest_known_values(opened):
+    with opened("stream") as page:
+        chart = page.locator("article .chart").last
+        assert chart.locator(".window").inner_text() == "20 to 23 March 2024"
+        chart.locator(".plot").press("End")
+        assert chart.locator(".value").inner_text() == "not known"
 
 
 def test_every_change_can_be_reached_with_its_chart(opened):

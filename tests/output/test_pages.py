@@ -85,7 +85,7 @@ def test_changes_are_told_with_their_counts_before_the_miners_figures():
         "transaction 3,000. Now it is at 0%.",
         "These rules have passed a test against chance.",
         f"Before: {before:,} of 3,000 (transactions 1 to 3,000). After: 0 of 3,000 (transactions "
-        "3,001 to 6,000). We are sure: the usual ups and downs would give such a gap less than "
+        "3,001 to 6,000). We are sure: the usual ups and downs would give such figures less than "
         "once in a million tries.",
         f"coffee rose from none to {after / 3000:.1%} of transactions gradually, over "
         "transactions 2,501 to 3,500.",
@@ -94,6 +94,18 @@ def test_changes_are_told_with_their_counts_before_the_miners_figures():
     ]
     places = [text.index(part) for part in parts]
     assert places == sorted(places)
+
+
+def test_a_window_from_before_a_change_says_nothing_of_how_it_lasted():
+    assert "Now it is at 0%" in words(page(told((("tea",), 19)), "", [], 0.5))
+    for change in (("tea",), 20), (("tea",), 18, 16, 20):
+        assert "it is at" not in words(page(told(change), "", [], 0.5))
+
+
+def test_a_share_that_is_not_known_now_is_told_for_the_window_before():
+    story = told((("tea",), 11))
+    story.findings[0][1].counts[-1] = None
+    assert "Lately it was at 0% (transactions 4,751 to 5,750)." in words(page(story, "", [], 0.5))
 
 
 def test_changes_of_one_time_are_grouped_and_a_split_names_its_group():
@@ -125,6 +137,8 @@ def test_the_bakery_by_day_in_one_command():
     assert "where it stopped: 3 to 9 April 2017" in text
     assert "each of these rules could be chance. 17 of the 20 transactions with Toast also" in text
     assert "The window moves in steps of 1 day" in text
+    assert re.search(r"Puff fell from 1[234].\d% of transactions to 5.\d% around 1\d January", text)
+    assert re.search(r"Medialuna fell [^:]* 2017. (Now it is|Lately it was) at [12].\d%", text)
 
 
 def test_a_long_stream_makes_a_page_of_bounded_size(monkeypatch):

@@ -12,7 +12,7 @@ from incmine.output.reporting.wording import window
 
 N_ITEMSETS = 500  # in the table of the last window
 
-Moment = list[tuple[Finding, Line]]  # findings of one time, strongest first
+Moment = list[tuple[Finding, Line]]  # findings of one time, largest first
 
 
 def page(story: Story, title: str, notes: Iterable[str], min_confidence: float) -> str:
@@ -35,12 +35,11 @@ def page(story: Story, title: str, notes: Iterable[str], min_confidence: float) 
         itemsets=Answer.of(story.last.itemsets, N_ITEMSETS),
         charts=Charts(story.points) if has_charts else None,
         max_lines=MAX_LINES,
-        sizes=[point.n_transactions for point in story.points],
     )
 
 
 def moments(story: Story) -> list[Moment]:
-    """The findings in groups that share a chart, each led by its strongest."""
+    """The findings in groups that share a chart, each led by its largest."""
     groups: list[Moment] = []
     for finding, line in story.findings:
         for group in groups:

@@ -100,5 +100,9 @@ def _environment() -> Environment:
         "sureness": wording.sureness,
         "times": wording.times,
     }
-    environment.globals |= {"stretch": wording.stretch, "when": wording.when}
+    environment.globals |= {
+        "stretch": wording.stretch,
+        "when": wording.when,
+        "window": wording.window,
+    }
     return environment

@@ -44,10 +44,20 @@ class Story(NamedTuple):
     followed: list[Line]
     top_items: list[Line]
     top_sets: list[Line]  # of two items or more
-    findings: list[tuple[Finding, Line]]  # the strongest, strongest first
+    findings: list[tuple[Finding, Line]]  # those that moved the most transactions, in order
     n_findings: int  # with those that are left out
     split: Item | None  # the item of the group that was watched
     unwatched: str  # if changes could not be looked for in all of the stream, a sentence on why
+
+    def latest(self, finding: Finding, line: Line) -> tuple[float, Point] | None:
+        """The newest known share in a window that has nothing from before the change."""
+        changed = finding.span[1] if finding.span else finding.at
+        for point, count, total in zip(
+            self.points[::-1], line.counts[::-1], line.totals[::-1], strict=True
+        ):
+            if count is not None and total and point.start >= changed.transaction:
+                return count / total, point
+        return None
 
     def summary(self) -> str:
         counts = (self.last.result.stop, "transaction"), (self.n_slides, "slide")

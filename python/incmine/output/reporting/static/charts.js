@@ -28,8 +28,8 @@
   function valueText({ values, of }, n, isShare) {
     const [value, total] = [columns[values][n], columns[of]?.[n]];
     if (total === undefined) return isShare ? percent(value) : number(value);
-    if (!total) return "no transactions";
-    return value === null ? "not known" : `${number(value)} of ${number(total)} (${percent(value / total)})`;
+    if (value === null) return "not known";
+    return total ? `${number(value)} of ${number(total)} (${percent(value / total)})` : "no transactions";
   }
 
   function draw(canvas, { series, marks, isShare }) {
@@ -118,7 +118,8 @@
       button.addEventListener("click", () => moveTo(at + Number(button.dataset.step)));
     }
     cursor.style.bottom = `${MARGIN.b}px`;
-    moveTo(x.length - 1);
+    const known = x.findLastIndex((_, n) => chart.series.every(({ values }) => columns[values][n] !== null));
+    moveTo(known < 0 ? Infinity : known);
 
     const redraw = () => canvas.clientWidth && draw(canvas, chart);
     new ResizeObserver(redraw).observe(plot);  // also when it is first shown
