@@ -120,6 +120,12 @@ def test_changes_of_one_time_are_grouped_and_a_split_names_its_group():
     assert re.search(r"bread (rose|fell) from [\d.]+% of transactions to [\d.]+% around", text)
 
 
+def test_the_summary_says_when_much_changed_at_once():
+    story = told(*(((item,), 11) for item in ("tea", "jam", "cake", "coffee")))
+    summary = words(page(story, "", ["A note"], 0.5)).partition("A note")[0]
+    assert "Now it is at 0%. At least 3 other changes came at that time." in summary
+
+
 def test_a_change_in_a_time_window_has_its_date():
     times = [datetime(2024, 3, 1, 12) + timedelta(n // 500) for n in range(len(SHOP))]
     miner = incmine.ExactMiner(0.2, window_size=2, segment_duration="1d", timezone="Asia/Tokyo")
@@ -135,7 +141,8 @@ def test_the_bakery_by_day_in_one_command():
     text = words(written(line, data_file("BreadBasket_DMS.csv")))
     assert "9,531 transactions, 30 October 2016 to 9 April 2017" in text
     assert "where it stopped: 3 to 9 April 2017" in text
-    assert "each of these rules could be chance. 17 of the 20 transactions with Toast also" in text
+    assert "no rule that holds at least 50% of the time passed a strict test" in text
+    assert "17 of the 20 transactions with Toast also" in text
     assert "The window moves in steps of 1 day" in text
     assert re.search(r"Puff fell from 1[234].\d% of transactions to 5.\d% around 1\d January", text)
     assert re.search(r"Medialuna fell [^:]* 2017. (Now it is|Lately it was) at [12].\d%", text)
@@ -150,8 +157,9 @@ def test_a_long_stream_makes_a_page_of_bounded_size(monkeypatch):
 
 def test_pages_with_little_to_show():
     html = incmine.report(incmine.IncMine(0.9).slides([["a"], ["b"]])).html
-    for part in "No two items are together", "nothing to compare", "Approximate":
+    for part in "No two items are together", "No change was found. It takes 8 steps", "Approximate":
         assert part in words(html)
+    assert "Shares always go up and down" not in words(html)
     assert len(html) < 50_000  # with no chart, it needs no chart library
     with pytest.raises(incmine.InputError, match="no transactions"):
         incmine.report([])
