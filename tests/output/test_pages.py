@@ -212,6 +212,13 @@ def test_a_page_names_its_file_and_its_filters():
     assert "hold at least 80% of the time (--min-confidence, by default)" in text
 
 
+def test_a_report_names_the_limits_that_held_by_default():
+    text = words(written("report shop.jsonl"))
+    assert "reached a share of 10% at some time (--min-support, by default)" in text
+    assert "Only changes by a factor of at least 1.5 (--min-ratio, by default)" in text
+    assert "--min-support" not in words(written("report shop.jsonl --min-count 500"))
+
+
 def test_untested_rules_say_so_and_lead_with_those_that_matter():
     baskets = [["a", "b"]] * 40 + [["a"], ["b"]] * 25 + [["x", "y"]] * 10
     text = words(written("mine shop.jsonl --show rules --min-confidence 0.5", baskets=baskets))

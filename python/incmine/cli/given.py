@@ -43,8 +43,19 @@ _PHRASES = {
     "--drop-late": "Without transactions that came late",
     "--skip-bad-rows": "Without rows that could not be read",
 }
+# Where a flag means something else in one command.
+_OWN_PHRASES = {
+    ("compare", "--min-support"): "Only what is in at least {} of either group",
+    ("report", "--min-support"): "Only what reached a share of {} at some time",
+    ("report", "--min-ratio"): "Only changes by a factor of at least {}",
+    ("report", "--alpha"): "A chance of {} is accepted of a false change in any 100 steps",
+}
 # By command: the flags that leave something out even where they are not given.
-_DEFAULT_LIMITS = {"rules": ["--top"], "compare": ["--min-support", "--min-ratio"]}
+_DEFAULT_LIMITS = {
+    "rules": {"--top", "--max-length"},
+    "compare": {"--min-support", "--min-ratio", "--max-length"},
+    "report": {"--min-support", "--min-ratio"},
+}
 _UNITS = {"s": "second", "m": "minute", "h": "hour", "d": "day", "w": "week"}
 # These change no figure, and a path may say more about a machine than a page should.
 _UNTOLD = {"--output", "--to", "--title", "--memory-limit", "--checkpoint"}
@@ -53,9 +64,11 @@ _UNTOLD = {"--output", "--to", "--title", "--memory-limit", "--checkpoint"}
 def given_flags() -> list[str]:
     """A line for each flag of the running command, such as "Without the item bag (--exclude)"."""
     context = click.get_current_context()
-    limits = _DEFAULT_LIMITS.get(context.command.name or "", [])
+    limits = _DEFAULT_LIMITS.get(context.command.name or "", set())
     if context.params.get("show") == "rules":
-        limits = ["--min-confidence"]
+        limits = {"--min-confidence"}
+    if context.params.get("min_count"):
+        limits = limits - {"--min-support"}
     lines: list[str] = []
     for option in context.command.params:
         if not isinstance(option, click.Option) or _UNTOLD.intersection(option.opts):
@@ -85,6 +98,7 @@ def _lines(option: click.Option, given: Any, remark: str = "") -> Iterator[str]:
     flag = max(option.secondary_opts if given is False else option.opts, key=len)
     name = flag.lstrip("-").replace("-", " ").capitalize()
     phrase = _PHRASES.get(flag, name if option.is_flag else name + ": {}")
+    phrase = _OWN_PHRASES.get((click.get_current_context().command.name or "", flag), phrase)
     for value in given if option.multiple else [given]:
         if isinstance(option.type, Share):
             value = f"{100 * value:g}%"
