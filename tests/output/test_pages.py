@@ -267,6 +267,13 @@ def test_the_command_compare_writes_the_page():
     assert "by a factor of at least 1.5 (--min-ratio, by default)" in text
 
 
+def test_the_times_before_and_after_are_named_in_whole_sentences():
+    rows = [{"at": f"2024-03-0{1 + n // 3000}", "items": x} for n, x in enumerate(SHOP)]
+    line = "compare shop.jsonl --item items --time at --split-at 2024-03-02"
+    text = words(written(line, baskets=rows))
+    assert "in the time since 2024-03-02, and never in the time before 2024-03-02." in text
+
+
 def test_the_picture_joins_the_first_links_that_fit(monkeypatch):
     monkeypatch.setattr(network, "MAX_ITEMS", 5)
     links = [("a", "b", 8), ("x", "y", 4), ("b", "a", 2), ("p", "q", 9), ("c", "a", 2)]

@@ -27,7 +27,14 @@ def comparison_page(differences: Differences, title: str = "", notes: Iterable[s
         sides=sides,
         n_higher=[int(is_a.sum()), int((~is_a).sum())],
         widest=max((max(x.support_a, x.support_b) for side in sides for x in side), default=1),
-        groups=differences.names if is_named else ("group A", "group B"),
+        groups=_in_a_sentence(*differences.names) if is_named else ("group A", "group B"),
         tags=differences.names if is_short else ("A", "B"),
     )
     return Report(html, plural(len(differences), differences.noun))
+
+
+def _in_a_sentence(a: str, b: str) -> tuple[str, str]:
+    """Names that can follow "more common in", as "before 2024-03-01" cannot."""
+    time = a.removeprefix("before ")
+    is_split_at = (a, b) == (f"before {time}", f"from {time}")
+    return (f"the time before {time}", f"the time since {time}") if is_split_at else (a, b)
