@@ -123,7 +123,7 @@ def test_changes_of_one_time_are_grouped_and_a_split_names_its_group():
 def test_the_summary_says_when_much_changed_at_once():
     story = told(*(((item,), 11) for item in ("tea", "jam", "cake", "coffee")))
     summary = words(page(story, "", ["A note"], 0.5)).partition("A note")[0]
-    assert "Now it is at 0%. At least 3 other changes came at that time." in summary
+    assert "3,000, along with at least 3 other changes. Now it is at 0%." in summary
 
 
 def test_a_change_in_a_time_window_has_its_date():
@@ -271,7 +271,8 @@ def test_the_times_before_and_after_are_named_in_whole_sentences():
     rows = [{"at": f"2024-03-0{1 + n // 3000}", "items": x} for n, x in enumerate(SHOP)]
     line = "compare shop.jsonl --item items --time at --split-at 2024-03-02"
     text = words(written(line, baskets=rows))
-    assert "in the time since 2024-03-02, and never in the time before 2024-03-02." in text
+    day = "2024\u201103\u201102"  # which no line break splits
+    assert f"in the time since {day}, and never in the time before {day}." in text
 
 
 def test_the_picture_joins_the_first_links_that_fit(monkeypatch):

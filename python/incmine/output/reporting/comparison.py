@@ -36,5 +36,7 @@ def comparison_page(differences: Differences, title: str = "", notes: Iterable[s
 def _in_a_sentence(a: str, b: str) -> tuple[str, str]:
     """Names that can follow "more common in", as "before 2024-03-01" cannot."""
     time = a.removeprefix("before ")
-    is_split_at = (a, b) == (f"before {time}", f"from {time}")
-    return (f"the time before {time}", f"the time since {time}") if is_split_at else (a, b)
+    if (a, b) != (f"before {time}", f"from {time}"):
+        return a, b
+    time = time.replace("-", "\N{NON-BREAKING HYPHEN}")
+    return f"the time before {time}", f"the time since {time}"
