@@ -16,17 +16,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from incmine.arrays.bits import lowest_bit as lowest_bit
-from incmine.arrays.bits import popcount as popcount
 from incmine.arrays.jit import Array, lean_kernel
-from incmine.arrays.jit import bundle as bundle
-from incmine.arrays.jit import inline as inline
 from incmine.arrays.lookup import HashedRows, hashed
-from incmine.arrays.lookup import position as position
 from incmine.arrays.packed import Part, n_rows_of
 from incmine.arrays.rows import Rows, concat, matrix_rows
 from incmine.base.limits import Budget, poll_cancel
-from incmine.search.layout import record as record
 from incmine.search.ranking import ranked
 from incmine.search.rules.bounds import judge, least_hits
 from incmine.search.rules.layout import IN_ANTECEDENT, SET, Data, Goal, Work
