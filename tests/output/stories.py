@@ -26,7 +26,7 @@ def story_of(baskets, results, changed=(), followed=(), split=None):
     changes = list(incmine.changes(results))
     points = [
         Point(
-            *(x.result.start, x.result.stop, x.result.period, x.result.min_count),
+            *(x.result.start, x.result.stop, x.result.period),
             *(len(x.itemsets), x.add_rate, x.remove_rate, x.drift),
         )
         for x in changes

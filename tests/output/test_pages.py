@@ -141,7 +141,7 @@ def test_the_bakery_by_day_in_one_command():
     text = words(written(line, data_file("BreadBasket_DMS.csv")))
     assert "9,531 transactions, 30 October 2016 to 9 April 2017" in text
     assert "where it stopped: 3 to 9 April 2017" in text
-    assert "no rule that holds at least 50% of the time passed a strict test" in text
+    assert "no rule that holds at least 20% of the time passed a strict test" in text
     assert "17 of the 20 transactions with Toast also" in text
     assert "The window moves in steps of 1 day" in text
     assert re.search(r"Puff fell from 1[234].\d% of transactions to 5.\d% around 1\d January", text)

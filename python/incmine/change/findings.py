@@ -41,6 +41,10 @@ class Finding(NamedTuple):
         return self.count_b / self.n_b
 
     @property
+    def is_rise(self) -> bool:
+        return self.support_b > self.support_a
+
+    @property
     def ratio(self) -> float:
         """The higher support divided by the lower one, which may give infinity."""
         low, high = sorted((self.support_a, self.support_b))

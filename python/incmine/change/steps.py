@@ -17,6 +17,7 @@ from incmine.search.fisher import log_tail
 MIN_SEGMENTS = 8  # any eight hold a whole week of days, so no weekend looks like a step in them
 WORTH_A_LOOK = log(1e-3)  # no step with a larger p is ever reported
 _MIN_RAMP = 3  # segments; fewer are a step that fell inside a segment
+_TREND = 8.0  # from this dispersion about a step on, that about a ramp is tried too
 _RAMP_GAIN = 4.0  # the G by which a ramp must fit better than the step
 
 STEP = np.dtype(
@@ -134,7 +135,14 @@ def _fit(totals: Array, spread: float, min_ratio: float, steps: Array, work: Arr
             a, n_a, total, n = counts[at], sizes[at], counts[-1], sizes[-1]
             x, y = a * (n - n_a), (total - a) * n_a
             step.direction = 1 if y > x else -1
-            own, n_free = _dispersion(counts, sizes, at)
+            own, n_free = _dispersion(
+                counts, sizes, at, at, a / n_a, (total - a) / (n - n_a) - a / n_a
+            )
+            if own > _TREND and g > _TREND * own:  # a trend is not noise
+                first, last, base, rise = _ramp(counts, sizes, at)
+                around, n_left = _dispersion(counts, sizes, first, last, base, rise)
+                if last - first >= _MIN_RAMP and 2 * around < own:
+                    own, n_free = around, n_left
             step.dispersion = max(own, 1 + spread * total / (len(counts) - 1) * (1 - total / n))
             if max(x, y) >= min_ratio * min(x, y):
                 high, n_high = (total - a, n - n_a) if y > x else (a, n_a)
@@ -156,7 +164,7 @@ def _describe(totals: Array, steps: Array, work: Array, figures: Array) -> None:
         first, last, base, rise = _ramp(counts, sizes, at)
         gain = _ramp_likelihood(counts, sizes, first, last, base, rise)
         gain -= _likelihood(a, n_a) + _likelihood(b, n_b)
-        if 2 * gain <= _RAMP_GAIN * step.dispersion:
+        if last - first < _MIN_RAMP or 2 * gain <= _RAMP_GAIN * step.dispersion:
             first = last = at
         line[0], line[1], line[2], line[3] = a, b, n_a, n_b
         line[4], line[5] = step.start + first, step.start + last
@@ -197,18 +205,26 @@ def _likelihood(count: float, n: float) -> float:
 
 
 @inline
-def _dispersion(counts: Array, sizes: Array, at: int) -> tuple[float, int]:
-    """How many times a binomial's variance the segments have about their side's support."""
-    squares, n_free = 0.0, 0
-    for start, stop in (0, np.int64(at)), (np.int64(at), len(counts) - 1):
-        support = (counts[stop] - counts[start]) / (sizes[stop] - sizes[start])
-        n_free -= 1
-        for t in range(start, stop):
-            size = sizes[t + 1] - sizes[t]
-            excess = counts[t + 1] - counts[t] - support * size
-            squares += excess * excess / max(size * support * (1 - support), 1e-9)
-            n_free += size > 0
+def _dispersion(
+    counts: Array, sizes: Array, first: int, last: int, base: float, rise: float
+) -> tuple[float, int]:
+    """How many times a binomial's variance the segments have about a step or a ramp."""
+    squares, n_free = 0.0, -2 if first == last else -4
+    for t in range(len(counts) - 1):
+        size, support = sizes[t + 1] - sizes[t], base + rise * _climbed(t, first, last)
+        variance = size * support * (1 - support)
+        excess = counts[t + 1] - counts[t] - support * size
+        squares += excess * excess / max(variance, 1e-9 if first == last else 1.0)
+        n_free += size > 0
     return squares / max(n_free, 1), n_free
+
+
+@inline
+def _climbed(segment: int, first: int, last: int) -> float:
+    """How much of a move between two boundaries a segment has made, from 0 to 1."""
+    if first <= segment < last:
+        return (segment - first + 0.5) / (last - first)
+    return 1.0 if segment >= last else 0.0
 
 
 @inline
@@ -253,7 +269,7 @@ def _ramp(counts: Array, sizes: Array, at: int) -> tuple[int, int, float, float]
             sum_x += x * size
             sum_xx += x * x * size
             sum_xy += x * (counts[last] - counts[last - 1])
-            if last >= at and width >= _MIN_RAMP:
+            if last >= at:
                 mean = (sum_x + width * rest) / n
                 covariance = sum_xy + width * (total - counts[last]) - mean * total
                 variance = sum_xx + width * width * rest - mean * mean * n
@@ -274,8 +290,7 @@ def _ramp_likelihood(
     while start < end:
         stop = first if start < first else end if start >= last else start + 1
         count, size = counts[stop] - counts[start], sizes[stop] - sizes[start]
-        climbed = min(max((start - first + 0.5) / max(last - first, 1), 0), 1)
-        support = min(max(base + rise * climbed, 1e-9), 1 - 1e-9)
+        support = min(max(base + rise * _climbed(start, first, last), 1e-9), 1 - 1e-9)
         total += count * log(support) + (size - count) * log(1 - support)
         start = stop
     return total

@@ -72,7 +72,7 @@ class _ItemsetFlag(click.ParamType):
     help="The itemsets to count and compare.",
 )
 @click.option(
-    "--min-confidence", type=Share(), default=0.5, show_default=True, help="For the page's rules."
+    "--min-confidence", type=Share(), default=0.2, show_default=True, help="For the page's rules."
 )
 @click.option("--title", help="The page's heading.  [default: the names of the files]")
 @split_option

@@ -193,7 +193,9 @@ class Miner(ABC):
             reported = self.n_seen
             yield result
         if self.n_seen > reported:
-            yield self.result()
+            result = self.result()
+            tail = Segment(self._unfinished(), self._vocabulary.labels, result.stop)
+            yield replace(result, tail=tail) if result.segment else result
 
     @abstractmethod
     def end_segment(self) -> None:
@@ -228,6 +230,10 @@ class Miner(ABC):
     @abstractmethod
     def _room(self) -> int:
         """How many more transactions bring the next slide."""
+
+    @abstractmethod
+    def _unfinished(self) -> Parts:
+        """The transactions that `result` covers and the last slide did not."""
 
     @abstractmethod
     def _learn(self, batch: Batch) -> Iterator[None]:

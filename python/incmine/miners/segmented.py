@@ -180,6 +180,9 @@ class SegmentMiner(Miner, Generic[W]):
     def _room(self) -> int:
         return self.segment_length - self._now.n_pending if self.segment_length else CHUNK
 
+    def _unfinished(self) -> Parts:
+        return self._now.pending + self._now.place.without_stray().parts()
+
     def _learn(self, batch: Batch) -> Iterator[None]:
         start, n_rows = 0, len(batch)
         while start < n_rows or not self._room():

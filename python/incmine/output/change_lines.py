@@ -58,7 +58,7 @@ class ChangeTable(ChangeWriter):
         among = f" of {item_text([self.split])}" if self.split is not None and is_of_group else ""
         when = "between {} and {}" if x.span else "at {}"
         return (
-            f"# {item_text(x.items)} {'rose' if x.support_b > x.support_a else 'fell'} from "
+            f"# {item_text(x.items)} {'rose' if x.is_rise else 'fell'} from "
             f"{x.support_a:.2%} to {x.support_b:.2%}{among} "
             f"{when.format(*map(_place, x.span or [x.at]))} ({x.count_a:,} of {x.n_a:,}, then "
             f"{x.count_b:,} of {x.n_b:,}; p {p_text(x.p_value)})"

@@ -51,6 +51,7 @@ class Result:
     n_held: int = 0  # later transactions, left out until another agrees with their time
     n_items: int = 0  # the distinct items of an exact window, frequent or not
     segment: Segment | None = None  # the newest that has ended, for a `ChangeTracker`
+    tail: Segment | None = None  # in the last result of `slides`: the transactions after that
 
     @property
     def n_transactions(self) -> int:

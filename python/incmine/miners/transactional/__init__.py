@@ -7,6 +7,7 @@ from math import comb
 from typing import Any, ClassVar
 
 from incmine.arrays.jit import Array
+from incmine.arrays.packed import Parts
 from incmine.arrays.rows import NO_ROWS, Rows
 from incmine.base.errors import MemoryLimitError
 from incmine.base.limits import ROWS_ADVICE, Budget, poll_cancel
@@ -137,6 +138,9 @@ class TransactionMiner(Miner):
     def _room(self) -> int:
         return self.report_every - self._n_unreported
 
+    def _unfinished(self) -> Parts:
+        return (newest(self._window, self._n_unreported),)
+
     def _learn(self, batch: Batch) -> Iterator[None]:
         start = 0
         while start < len(batch) or not self._room():
@@ -150,7 +154,7 @@ class TransactionMiner(Miner):
                 self._catch_up()
                 self._sweep()
             if not self._room():
-                self._lend((newest(self._window, self.report_every),), self._n_taken)
+                self._lend(self._unfinished(), self._n_taken)
                 self._n_unreported = 0
                 yield
 

@@ -25,7 +25,7 @@ def report(
     notes: Iterable[str] = (),
     follow: Iterable[Iterable[Item]] = (),
     kind: str = "closed",
-    min_confidence: float = 0.5,
+    min_confidence: float = 0.2,
     split: Item | None = None,
     min_ratio: float = DEFAULT_MIN_RATIO,
     alpha: float = DEFAULT_ALPHA,

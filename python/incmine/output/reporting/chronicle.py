@@ -1,6 +1,8 @@
 """What a report keeps of a stream. Its size is bounded, however many slides there are."""
 
 from collections import Counter
+from collections.abc import Callable
+from itertools import islice
 from typing import NamedTuple
 
 from incmine.base.errors import InputError
@@ -10,7 +12,7 @@ from incmine.change.tracking import Change
 from incmine.data.batch import Item
 from incmine.output.reporting.ledger import Items, Ledger
 from incmine.output.reporting.story import Line, Point, Story
-from incmine.results.itemsets import Itemsets, holds_all, item_tuples
+from incmine.results.itemsets import Itemsets, holds_all
 
 MAX_POINTS = 600  # beyond this, neighbouring points are merged
 MAX_KEPT = 1000  # the closed itemsets that a point keeps, to look counts up in
@@ -59,7 +61,7 @@ class Chronicle:
     def add(self, change: Change) -> None:
         result, self._last = change.result, change
         self.n_drifts += change.drift
-        window = result.start, result.stop, result.period, result.min_count
+        window = result.start, result.stop, result.period
         rates = (change.add_rate, change.remove_rate) if self.n_slides else (0.0, 0.0)
         kept = _Kept(
             Point(*window, len(change.itemsets), *rates, change.drift),
@@ -81,13 +83,17 @@ class Chronicle:
             self._unreviewed = sorted(largest[:MAX_UNREVIEWED], key=lambda x: x.stop.transaction)
         self._ledger.add(result.segment)
         if self._ledger.is_full(result.memory_limit):
-            self._settle(self._ledger.middle)
+            self._review(self._ledger.middle)
+            self._count_drawn()
             self._ledger.halve()
 
     def story(self) -> Story:
         if self._last is None:
             raise InputError("there are no transactions to report on")
-        top_items, top_sets = self._settle(self._last.result.stop)
+        self._review(self._last.result.stop)
+        unwatched = self._unwatched()
+        self._ledger.add(self._last.result.tail)
+        top_items, top_sets = self._count_drawn()
         return Story(
             points=[kept.point for kept in self._kept],
             stride=self.stride,
@@ -101,21 +107,25 @@ class Chronicle:
             findings=[(x, self._line(x.items, self._is_of_group(x))) for x in self._findings],
             n_findings=self.n_findings,
             split=self.split,
-            unwatched=self._unwatched(),
+            unwatched=unwatched,
         )
 
-    def _settle(self, until: int) -> tuple[list[Items], list[Items]]:
-        """Review the findings up to a transaction, and count what is drawn. Gives leaders."""
+    def _review(self, until: int) -> None:
+        """Measure the findings up to a transaction again, and keep the largest."""
         due = [x for x in self._unreviewed if x.at.transaction <= until]
         self._unreviewed = [x for x in self._unreviewed if x.at.transaction > until]
         for in_group in {*map(self._is_of_group, due)}:
             some = [x for x in due if self._is_of_group(x) == in_group]
             reviewed = self._ledger.reviewed(some, in_group=in_group, min_ratio=self.min_ratio)
+            if in_group:
+                reviewed = [x for x in reviewed if not any(_is_part(x, y) for y in reviewed)]
             self.n_findings -= len(some) - len(reviewed)
             self._findings += reviewed
         self._findings = sorted(self._findings, key=self._rank)[:MAX_FINDINGS]
 
-        leaders = self._leaders(1, 1), self._leaders(2, None)
+    def _count_drawn(self) -> tuple[list[Items], list[Items]]:
+        """Count all that has a line so far. Gives the leading items and the leading itemsets."""
+        leaders = self._leaders(_top_items), self._leaders(_top_sets)
         drawn = {
             (x.items, self._is_of_group(x))
             for x in self._findings + self._unreviewed[:MAX_FINDINGS]
@@ -164,13 +174,31 @@ class Chronicle:
             )
         return ""
 
-    def _leaders(self, min_length: int, max_length: int | None) -> list[tuple[Item, ...]]:
+    def _leaders(self, top_of: Callable[[Itemsets], dict[Items, float]]) -> list[Items]:
         """The itemsets that led for longest, and those that lead at the end."""
-        totals: Counter[tuple[Item, ...]] = Counter()
+        totals: Counter[Items] = Counter()
         for kept in self._kept:
-            top = kept.top.filter(min_length=min_length, max_length=max_length).top(N_LINES)
-            latest = list(item_tuples(top.rows, top.labels))
-            totals.update(dict(zip(latest, top.supports.tolist(), strict=True)))
+            totals.update(supports := top_of(kept.top))
+        latest = list(supports)
         lasting = [items for items, _ in totals.most_common(N_LINES)]
         half = N_LINES // 2
         return list(dict.fromkeys([*lasting[:half], *latest[:half], *lasting]))[:N_LINES]
+
+
+def _top_sets(closed: Itemsets) -> dict[Items, float]:
+    return {x.items: x.support for x in closed.filter(min_length=2).top(N_LINES)}
+
+
+def _top_items(closed: Itemsets) -> dict[Items, float]:
+    """An item that is not closed has the support of the first itemset that holds it."""
+    supports: dict[Items, float] = {}
+    for itemset in closed.top(2**N_LINES):
+        for item in itemset.items:
+            supports.setdefault((item,), itemset.support)
+    return dict(islice(supports.items(), N_LINES))
+
+
+def _is_part(part: Finding, whole: Finding) -> bool:
+    """Whether a finding only saw some of the items of a cause that was found after it."""
+    is_same_change = part.at == whole.at and part.is_rise == whole.is_rise
+    return is_same_change and set(part.items) < set(whole.items)

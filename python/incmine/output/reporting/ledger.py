@@ -44,7 +44,7 @@ class Ledger:
         self._segments.append((whole, group))
         self._nbytes += size_of(whole + group)
         self.extents.append(Extent(segment.start, segment.stop, *segment.times))
-        self.extents.clock = segment.clock
+        self.extents.clock = segment.clock or self.extents.clock
         self.has_gaps |= bool(self.n_seen) and segment.start > stop
         self.n_seen += 1
 
@@ -94,35 +94,35 @@ class Ledger:
         for items, own in groupby(
             sorted(findings, key=lambda x: columns[x.items]), attrgetter("items")
         ):
-            stages = _stages(own)
+            stages, settled = _stages(own), 0  # the boundary at which the last move ended
             for stage, later in zip(stages, [*stages[1:], None], strict=True):
                 stop = min(len(self.extents), self._first_from(stage[-1].stop) + N_SEGMENTS)
                 if later:
                     stop = min(stop, self._first_from(_began(later[0])))
                 series = totals[: stop + 1, [0, columns[items]]].astype(np.int32, order="C")
-                better = self._measured(stage, series, min_ratio)
+                start = max(self._first_from(stage[0].start), settled)
+                better = self._measured(stage, series, start, min_ratio)
                 reviewed += [better] if better else stage
+                settled = self._first_from((reviewed[-1].span or [reviewed[-1].at])[-1])
         return reviewed
 
     def _first_from(self, boundary: Boundary) -> int:
         return bisect_left(self.extents, boundary[:1])
 
-    def _measured(self, stage: list[Finding], totals: Array, min_ratio: float) -> Finding | None:
-        """One finding for these over all of `totals`, unless that shows something else."""
-        first, start = stage[0], self._first_from(stage[0].start)
+    def _measured(
+        self, stage: list[Finding], totals: Array, start: int, min_ratio: float
+    ) -> Finding | None:
+        """One finding for these over `totals` from a boundary on, unless that shows something else."""
+        first = stage[0]
         if len(totals) - start < 3:
             return None
         steps = best_steps(totals, np.array([1]), np.array([start]), 0.0, min_ratio)
-        if not steps["log_p"][0] or (steps["direction"][0] > 0) != _is_rise(first):
+        if not steps["log_p"][0] or (steps["direction"][0] > 0) != first.is_rise:
             return None
         [finding] = findings_of(steps, totals, lambda _: first.items, self.extents.boundary)
         if _began(finding).transaction > stage[-1].stop.transaction:
             return None
         return finding._replace(p_value=min(x.p_value for x in (finding, *stage)))
-
-
-def _is_rise(finding: Finding) -> bool:
-    return finding.support_b > finding.support_a
 
 
 def _stages(findings: Iterable[Finding]) -> list[list[Finding]]:
@@ -139,7 +139,7 @@ def _stages(findings: Iterable[Finding]) -> list[list[Finding]]:
 def _continues(earlier: Finding, later: Finding) -> bool:
     """Whether one of them is slow, and the later began about when the earlier was found."""
     is_near = _began(later).transaction <= 2 * earlier.stop.transaction - earlier.at.transaction
-    return is_near and _is_rise(earlier) == _is_rise(later) and bool(earlier.span or later.span)
+    return is_near and earlier.is_rise == later.is_rise and bool(earlier.span or later.span)
 
 
 def _began(finding: Finding) -> Boundary:

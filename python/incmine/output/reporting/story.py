@@ -15,7 +15,6 @@ class Point(NamedTuple):
     start: int  # the window, numbered as in a `Result`
     stop: int
     period: tuple[datetime, datetime] | None  # the end is not covered
-    min_count: int
     n_itemsets: int
     add_rate: float
     remove_rate: float
