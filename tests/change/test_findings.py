@@ -64,10 +64,54 @@ def test_a_new_pair_of_old_items_is_found_once_it_is_frequent():
     assert pairs == {("ab", 2200, 2400), ("cd", 2200, 2400), ("ac", 2200, 2800), ("bd", 2200, 2800)}
 
 
-def test_a_change_inside_a_segment_is_one_change():
-    chances = [[0.3]] * 41 + [[0.0]] * 59
-    stream = segments(np.random.default_rng(0), chances, 500)
-    assert len(found(incmine.ExactMiner(0.1), stream)) == 1
+@pytest.mark.parametrize(
+    "levels",
+    [
+        {0: 0.1, 15: 0.2, 17: 0.9},
+        {0: 0.5, 15: 0.25, 17: 0},
+        {0: 0.1, 15: 0.5, 19: 0, 21: 0.5},
+        {0: 0.1, 15: 0.3, 30: 0.1, 45: 0.3},
+    ],
+)
+def test_each_of_several_steps_is_found(levels):
+    chances = np.repeat(list(levels.values()), np.diff([*levels, 60]))[:, None]
+    findings = found(incmine.ExactMiner(0.05), segments(np.random.default_rng(0), chances, 1000))
+    assert [x.at.transaction // 1000 for x in findings] == list(levels)[1:]
+
+
+def test_a_rhythm_of_many_segments_is_learnt_from_two_rounds():
+    chances = np.where(np.arange(280) // 4 % 7 >= 5, 0.3, 0.1)[:, None]
+    findings = found(
+        incmine.ExactMiner(0.05, 500), segments(np.random.default_rng(0), chances, 500)
+    )
+    assert [x.at.transaction // 500 for x in findings] == [20, 28, 48, 56]
+
+
+def test_a_weekend_that_does_not_end_is_a_change():
+    hours = np.arange(24 * 7 * 4)
+    chances = np.where((hours // 24 % 7 >= 5) | (hours >= 24 * 19), 0.3, 0.1)[:, None]
+    findings = found(daily(24, "1h"), segments(np.random.default_rng(0), chances, 200, 3600))
+    assert [x.at.time.day for x in findings] == [6, 8, 20]
+
+
+def test_a_change_among_segments_that_were_not_seen_is_a_span():
+    stream = segments(np.random.default_rng(0), [[0.4]] * 12 + [[0.1]] * 18, 500)
+    results = list(incmine.ExactMiner(0.05, 500).slides(stream))
+    [x] = (x for change in incmine.changes(results[:10] + results[25:]) for x in change.changed)
+    assert [boundary.transaction for boundary in x.span] == [5000, 12_500]
+
+
+def test_items_that_rise_by_themselves_are_no_pair_and_a_planted_pair_is_one():
+    rng = np.random.default_rng(0)
+    matrix = rng.random((30_000, 4)) < np.repeat([[0.2] * 4, [0.5, 0.5, 0.2, 0.2]], 15_000, axis=0)
+    matrix[15_000::4, 2:] = True
+    assert {x.items for x in found(incmine.ExactMiner(0.02), matrix)} == {
+        (0,),
+        (1,),
+        (2,),
+        (3,),
+        (2, 3),
+    }
 
 
 def test_a_burst_begins_and_ends():
@@ -150,6 +194,35 @@ def test_an_incident_is_one_finding_and_so_is_its_end():
     )
     assert (begins.items, begins.at[0], ends.items, ends.at[0]) == (CAUSE, 25_000, CAUSE, 30_000)
     assert begins.support_a < 0.03 < 0.3 < begins.support_b
+
+
+@pytest.mark.parametrize("length", [100, 1000])
+def test_a_symptom_of_every_error_is_no_cause(length):
+    stream = events(1, 32_000)
+    for n, event in enumerate(stream):
+        event["slow"] = "yes" if event["status"] == 500 or n % 4 == 0 else "no"
+    findings = found(incmine.ExactMiner(0.1, length), stream, split="status=500")
+    assert CAUSE in [x.items for x in findings]
+    assert {item for x in findings for item in x.items} <= {*CAUSE, "status=500"}
+
+
+def test_an_incident_that_comes_again_is_found_again():
+    def chance(values, _):
+        is_during = np.arange(len(values)) // 4000 % 3 == 2
+        return np.where(is_during & (values[:, :3] == 0).all(axis=1), 0.9, 0.01)
+
+    findings = found(incmine.ExactMiner(), events(0, 48_000, chance=chance), split="status=500")
+    assert [x.at[0] for x in findings if x.is_rise and x.items == CAUSE] == [
+        8000,
+        20_000,
+        32_000,
+        44_000,
+    ]
+
+
+def test_a_split_that_never_occurs_is_named():
+    with pytest.warns(UserWarning, match="'status=5000' is in none .* did you mean 'status=500'"):
+        found(incmine.ExactMiner(), events(0, 3000), split="status=5000")
 
 
 def test_what_has_always_failed_is_no_news_when_everything_else_fails():

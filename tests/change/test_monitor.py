@@ -89,6 +89,19 @@ def test_a_checkpoint_is_shared_with_mine_and_keeps_its_split():
     assert "whole stream" in run("report a.dat -l 100 --checkpoint c -o a.html", 2)
 
 
+@pytest.mark.parametrize("more", ["", "--checkpoint c"])
+def test_a_monitor_says_why_it_can_find_nothing(more):
+    Path("a.csv").write_text("tea,jam\nbun,jam\n" * 300)
+    for flags, words in [
+        ("--split teaa --follow jamm", ["did you mean 'tea'", "did you mean 'jam'"]),
+        ("--split 77", ["77 is in none of the last 600"]),
+        ("", ["there are 6 so far"]),
+    ]:
+        said = CliRunner().invoke(main, f"report a.csv -l 100 {flags} {more}").stderr
+        assert all(x in said for x in words), said
+        Path("c").unlink(missing_ok=True)
+
+
 def story(miner, stream, follow=(), split=None):
     chronicle = Chronicle(list(follow), "closed", split, 1.5)
     for change in incmine.changes(miner.slides(stream), split=split):
@@ -116,6 +129,21 @@ def test_the_page_tells_a_slow_change_once():
     [(finding, _)] = told.findings
     assert [x.transaction for x in finding.span] == pytest.approx([30_000, 70_000], abs=4000)
     assert (told.n_findings, told.unwatched) == (1, "")
+
+
+def test_the_page_joins_a_change_inside_a_segment_and_leaves_out_a_rhythm():
+    halves = np.arange(202)
+    chances = np.column_stack(
+        (np.where(halves < 81, 0.3, 0.01), np.where(halves // 8 % 7 >= 5, 0.3, 0.1))
+    )
+    told = story(incmine.ExactMiner(0.05), segments(np.random.default_rng(0), chances, 500))
+    assert [(x.items, x.support_b < 0.02) for x, _ in told.findings] == [((0,), True)]
+
+
+def test_the_last_window_has_true_counts_with_its_unfinished_segment():
+    stream = [["tea"]] * 5 + [["jam"]] * 100 + [["tea"]] * 2
+    for miner in incmine.ExactMiner(0.5, 10, 3), incmine.Moment(0.5, 32, report_every=5):
+        assert story(miner, stream, [["tea"]]).followed[0].counts[-1] == 2
 
 
 def test_the_page_of_a_split_has_shares_of_the_group():

@@ -20,7 +20,7 @@ from incmine.search.short import PAD
 
 DEFAULT_MIN_RATIO = 1.5
 DEFAULT_MAX_LENGTH = 4
-_ROUNDING = 1 + 1e-12  # so that a ratio exactly at the threshold reaches it
+_SLACK = 1 + 1e-12  # so that a ratio exactly at the threshold reaches it
 
 
 class Bar(NamedTuple):
@@ -36,7 +36,7 @@ class Bar(NamedTuple):
                 "min_ratio is how many times as high one support must be as the other, such as "
                 f"1.5, and at least 1; got {min_ratio!r}"
             )
-        return cls(float(min_ratio) / _ROUNDING, checked_alpha(alpha))
+        return cls(float(min_ratio) / _SLACK, checked_alpha(alpha))
 
     def log_levels(self, n_items: int, lines: Array) -> Array:
         """The largest p for each itemset, among all that so many items could make."""

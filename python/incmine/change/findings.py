@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from incmine.data.batch import Item
 
+ItemTuple = tuple[Item, ...]
+
 
 class Boundary(NamedTuple):
     """A place between two segments."""
@@ -21,7 +23,7 @@ class Finding(NamedTuple):
     item: that finding says that the group as a whole grew or shrank.
     """
 
-    items: tuple[Item, ...]
+    items: ItemTuple
     count_a: int
     count_b: int
     n_a: int

@@ -6,11 +6,14 @@ import numpy as np
 
 from incmine.arrays.jit import Array
 from incmine.arrays.packed import Parts, n_rows_of
+from incmine.change import levels
 from incmine.change.contrast import Bar
 from incmine.change.series import Sides
 from incmine.change.split import Split
 from incmine.change.steps import MIN_SEGMENTS, WORTH_A_LOOK, best_steps
 from incmine.change.watcher import LEAST_ITEMS, Ranked, Watcher, threshold
+from incmine.data.nearest import absence
+from incmine.results.display import plural
 from incmine.results.result import Result
 from incmine.search.fisher import log_p_values
 from incmine.search.short import PAD, LineCounter, indexed, with_subsets
@@ -18,6 +21,8 @@ from incmine.search.short import PAD, LineCounter, indexed, with_subsets
 GROUP, REST = range(2)
 _LEAST_COUNT = 4  # of a candidate; with fewer, only a group of under 0.3% could be set apart
 _FRESH_SEGMENTS = 2
+_ENOUGH_ROWS = 8  # of the group, for a short segment to stand by itself
+_MOST_CAUSES = 50  # that are tried as the explanation of a further one
 _HINT = log(0.1)
 _WORTH_WATCHING = log(1e-4)  # the p with which a candidate must set the group apart
 
@@ -30,21 +35,37 @@ class GroupWatcher(Watcher):
 
     n_sides = 2
     _least_g = 7.0
+    _n_unsettled = 12
 
     def __init__(self, bar: Bar, split: Split) -> None:
         super().__init__(bar)
         self.split = split
 
+    def why_blind(self) -> str:
+        series = self._series
+        if not self._extents or series.totals[GROUP, series.now, 0] + n_rows_of(
+            self._gathered[GROUP]
+        ):
+            return super().why_blind()
+        n_rows = self._extents[-1].stop - self._extents[0].start
+        problem = f"is in none of the last {plural(n_rows, 'transaction')}"
+        known = (x for x in self._vocabulary.labels.values() if x != self.split.item)
+        return f"split: {absence(self.split.item, known, problem)}"
+
     def _sides(self, rows: Parts) -> Sides:
         return tuple(zip(*(self.split.sides(part, self._vocabulary) for part in rows), strict=True))
+
+    def _is_enough(self, n_rows: int, result: Result) -> bool:
+        is_large = n_rows_of(self._gathered[GROUP]) >= _ENOUGH_ROWS
+        return is_large and super()._is_enough(n_rows, result)
 
     def _fresh_candidates(self, result: Result) -> Array:
         return self._candidates(_FRESH_SEGMENTS, result)
 
     def _candidates(self, n_segments: int, result: Result) -> Array:
-        """The group's frequent itemsets that seem to set it apart, with their subsets."""
+        """Those with half the support in the group that seem to set it apart, and their subsets."""
         group, rest = (self._series.last(n_segments, side) for side in (GROUP, REST))
-        lines, mine = self._frequent(group, max(threshold(group, result), _LEAST_COUNT), result)
+        lines, mine = self._frequent(group, max(threshold(group, result) / 2, _LEAST_COUNT), result)
         lines = np.concatenate((self._series.lines[:1], lines))
         mine, others = np.append(n_rows_of(group), mine), LineCounter(lines).counts(rest)
         totals = np.array([0 * mine, mine, mine + others], np.int32)
@@ -53,8 +74,8 @@ class GroupWatcher(Watcher):
         which = which[logs <= _WORTH_WATCHING]
         if not len(which):
             return lines[:0]
-        sides, levels = np.tile([0, 1, 1, 2], (len(which), 1)), np.full(len(which), log(0.05))
-        is_own = self.bar.unexplained(indexed(lines), totals, which, sides, levels)
+        sides, bars = np.tile([0, 1, 1, 2], (len(which), 1)), np.full(len(which), log(0.05))
+        is_own = self.bar.unexplained(indexed(lines), totals, which, sides, bars)
         return with_subsets(lines[which[is_own]])
 
     def _step_levels(self, steps: Array) -> Array:
@@ -64,8 +85,17 @@ class GroupWatcher(Watcher):
         """
         before = np.column_stack((steps["start"], steps["at"]))
         is_new = self._log_apart(*self._counts(before, steps["itemset"]), before) > WORTH_A_LOOK
-        is_new &= (steps["direction"] > 0) & (steps["at"] - steps["start"] >= MIN_SEGMENTS // 2)
+        has_ended = self._series.marks["direction"][steps["itemset"]] < 0
+        is_new &= has_ended | (steps["at"] - steps["start"] >= MIN_SEGMENTS // 2)
+        is_new &= steps["direction"] > 0
         return np.where(is_new, WORTH_A_LOOK, log(self._look.alpha / len(self._series.lines)))
+
+    def _are_new(self, steps: Array) -> Array:
+        """An incident is news each time that it comes."""
+        return np.ones(len(steps), bool)
+
+    def _record(self, steps: Array) -> None:
+        levels.record(self._series.marks, steps["itemset"], steps)
 
     def _are_own(self, steps: Array) -> Array:
         """Whether each itemset sets the group apart on its step's higher side, and more there.
@@ -85,24 +115,62 @@ class GroupWatcher(Watcher):
         is_own &= self.bar.unexplained(
             series.table, totals, which, sides, np.full(len(which), level)
         )
-        for index in np.flatnonzero(is_own).tolist():
+        causes = np.flatnonzero(series.marks["direction"][1:]) + 1
+        for index in sorted(np.flatnonzero(is_own).tolist(), key=steps["log_p"].__getitem__):
             # After one segment, a mere hint of a longer cause is worth waiting for the next.
-            is_early = series.now - steps["at"][index] == 1
-            is_own[index] = not self._is_part(
-                which[index], high[[index]], _HINT if is_early else level
-            )
+            bar = _HINT if series.now - steps["at"][index] == 1 else level
+            itemset, own_spans = which[[index]], spans[[index]]
+            is_symptom = self._have_symptoms(itemset, own_spans)[0]
+            is_own[index] = not (is_symptom or self._is_part(itemset[0], own_spans, bar))
+            is_own[index] = is_own[index] and not self._is_bystander(itemset, high[index], causes)
+            if is_own[index]:
+                causes = np.append(causes, itemset)
         return is_own
 
-    def _is_part(self, itemset: int, span: Array, log_level: float) -> bool:
+    def _have_symptoms(self, which: Array, spans: Array) -> Array:
+        """Whether an item of each only marks the group, as a slow answer marks any error.
+
+        Such an item set the group apart on the lower side too, and was about as common in it.
+        """
+        series, high, low = self._series, spans[:, :2], spans[:, 2:]
+        items, rests = series.item_places(which).ravel(), series.rest_places(which).ravel()
+        width = series.lines.shape[1]
+        mine, holders = self._counts(low, items)
+        is_mark = self._log_apart(mine, holders, low) <= WORTH_A_LOOK
+        with_item = self._counts(high, which.repeat(width))[0] * self._counts(low, 0)[0]
+        is_mark &= with_item < self.bar.min_ratio * mine * self._counts(high, rests)[0]
+        return (is_mark & (rests > 0)).reshape(-1, width).sum(axis=1) > 0
+
+    def _is_part(self, itemset: int, spans: Array, log_level: float) -> bool:
         """Whether a superset is the cause: without that one's transactions, this is ordinary."""
         lines = self._series.lines
         items = lines[itemset][lines[itemset] != PAD]
         supersets = np.flatnonzero((lines[:, :, None] == items).sum(axis=(1, 2)) == len(items))
+        supersets, span = supersets[~self._have_symptoms(supersets, spans)], spans[:, :2]
         (mine, holders), theirs = self._counts(span, itemset), self._counts(span, supersets)
         n_mine, n_all = self._counts(span, 0)
         is_cause = log_p_values(*theirs, mine, holders) <= log_level
         rest = mine - theirs[0], holders - theirs[1], n_mine - theirs[0], n_all - theirs[1]
         return bool((is_cause & (log_p_values(*rest) > WORTH_A_LOOK)).any())
+
+    def _is_bystander(self, itemset: Array, span: Array, causes: Array) -> bool:
+        """Whether most of its evidence goes with the transactions of a cause that is known."""
+        series, line = self._series, self._series.lines[itemset]
+        others = series.lines[causes[-_MOST_CAUSES:]]
+        others = others[~np.isin(others, np.append(line, PAD)).all(axis=1)]  # not its own subsets
+        if not len(others):
+            return False
+        # The empty itemset and each cause: first alone, and then together with the itemset.
+        others = np.concatenate((series.lines[:1], others))
+        joined = np.repeat([series.lines[0], line[0]], len(others), axis=0)
+        counter = LineCounter(np.hstack((np.tile(others, (2, 1)), joined)))
+        group, rest = (
+            counter.counts(series.between(span[0], span[1], side)) for side in (GROUP, REST)
+        )
+        counts = np.array([group, group + rest]).reshape(2, 2, -1)
+        counts[:, :, 1:] = counts[:, :, :1] - counts[:, :, 1:]
+        logs = log_p_values(*counts[:, 1], *counts[:, 0])
+        return bool((logs[1:] > max(logs[0] / 2, self._levels(itemset)[0])).any())
 
     def _counts(self, spans: Array, itemsets: Array | int) -> tuple[Array, Array]:
         """Between each pair of boundaries, the count in the group and the count in all."""
@@ -119,13 +187,13 @@ class GroupWatcher(Watcher):
     def _own_share(self) -> list[Ranked]:
         """Whether the group as a whole has grown or shrunk."""
         series, level = self._series, log(self._look.alpha / (2 * LEAST_ITEMS))  # as for an item
-        if series.now - series.marks["start"][0] < MIN_SEGMENTS:
+        marks, first = series.marks, np.array([0])
+        if series.now < marks["ready"][0]:
             return []
-        sizes, marks = series.totals[:, : series.now + 1, 0], series.marks[[0, 0]]
+        sizes = series.totals[:, : series.now + 1, 0]
         totals = np.column_stack((sizes[GROUP] + sizes[REST], sizes[GROUP]))
-        steps = best_steps(totals, np.array([1]), marks["start"][1:], 0.0, self.bar.min_ratio)
+        steps = best_steps(totals, first + 1, marks[first], self.bar.min_ratio, 0.0)
         if steps["log_p"][0] > level:
             return []
-        news = self._news(steps, np.array([True]), totals, marks)
-        series.marks[0] = marks[1]
-        return self._ranked(news, totals, lambda _: (self.split.item,))
+        levels.record(marks, first, steps)
+        return self._ranked(steps, totals, lambda _: (self.split.item,))

@@ -16,6 +16,7 @@ from incmine.arrays.packed import (
     unpacked,
 )
 from incmine.base.snapshot import State
+from incmine.change import levels
 from incmine.change.contrast import DEFAULT_MAX_LENGTH
 from incmine.search.short import PAD, LineCounter, indexed, places
 
@@ -23,10 +24,6 @@ KEPT_SEGMENTS, KEPT_ROWS = 24, 16_000  # to count new itemsets in: whichever is 
 MOST_WATCHED = 40_000
 
 Sides = tuple[Parts, ...]  # the transactions of a segment: all, or those of a group and the rest
-
-# Each is a boundary: since when the counts are `known`, where the present level began, and when
-# the itemset last was a candidate. `direction` is that of the step at `start`.
-MARK = np.dtype([(name, np.int32) for name in ("known", "start", "named", "direction")])
 
 
 class Series:
@@ -39,7 +36,7 @@ class Series:
         self.now = 0
         self.recent: list[Sides] = []
         lines, totals = np.full((1, DEFAULT_MAX_LENGTH), PAD), np.zeros((n_sides, 1, 1), np.int32)
-        self._set(lines, totals, np.zeros(1, MARK), np.ones(1, np.float32))
+        self._set(lines, totals, levels.new_marks(1, 0, 0), np.ones(1, np.float32))
 
     def _set(self, lines: Array, totals: Array, marks: Array, dispersions: Array) -> None:
         self.lines, self.totals, self.marks, self.dispersions = lines, totals, marks, dispersions
@@ -62,21 +59,38 @@ class Series:
         return np.zeros((len(self.totals), KEPT_SEGMENTS + 1, n_itemsets), np.int32)
 
     def last(self, n_segments: int, side: int) -> Parts:
-        return tuple(chain(*(sides[side] for sides in self.recent[-n_segments:])))
+        return self.between(self.now - n_segments, self.now, side)
 
-    def item_starts(self, which: Array | slice) -> Array:
-        """For each place in these itemsets, where its item's level began; 0 for padding."""
+    def between(self, start: int, stop: int, side: int) -> Parts:
+        """The transactions between two boundaries, as far as they are kept."""
+        first = self.now - len(self.recent)
+        kept = self.recent[max(start - first, 0) : max(stop - first, 0)]
+        return tuple(chain(*(sides[side] for sides in kept)))
+
+    def item_places(self, which: Array | slice) -> Array:
+        """For each place in these itemsets, its item alone; the empty itemset for padding."""
         items = self.lines[which]
         singles = np.full((items.size, items.shape[1]), PAD)
         singles[:, 0] = items.ravel()
-        starts = self.marks["start"][places(singles, self.table)]
-        return starts.reshape(items.shape) * (items != PAD)
+        return places(singles, self.table).reshape(items.shape)
 
-    def follow_items(self, until: int) -> None:
-        """Let an itemset begin a new level where one of its items did, up to a boundary."""
-        starts = self.item_starts(slice(None))
-        latest = (starts * (starts <= until)).max(axis=1)
-        np.maximum(self.marks["start"], latest, out=self.marks["start"])
+    def rest_places(self, which: Array) -> Array:
+        """For each place in these itemsets, the itemset without that item."""
+        lines = self.lines[which]
+        rests = np.sort(np.where(np.eye(lines.shape[1], dtype=bool), PAD, lines[:, None]))
+        return places(rests.reshape(-1, lines.shape[1]), self.table).reshape(lines.shape)
+
+    def last_steps(self, which: Array | slice, before: Array | int) -> Array:
+        """For each itemset, the last reported step of one of its items before a boundary."""
+        items = self.item_places(which)
+        lasts = self.marks["last"][items] * (items > 0)
+        return (lasts * (lasts < before)).max(axis=1)
+
+    def follow_items(self, before: int) -> None:
+        """Let a longer itemset begin a new level where one of its items has made a step."""
+        latest, marks = self.last_steps(slice(None), before), self.marks
+        which = np.flatnonzero(latest > np.maximum(marks["start"], marks["last"]))
+        levels.restart(marks, which, latest[which])
 
     def watch(self, lines: Array) -> None:
         if len(lines):
@@ -98,11 +112,10 @@ class Series:
         counter = LineCounter(lines)
         counts = [[counter.counts(parts) for parts in sides] for sides in self.recent]
         totals[:, known + 1 : self.now + 1, n_old:] = np.cumsum(counts, axis=0).swapaxes(0, 1)
-        marks = np.full(len(lines), np.array((known, known, self.now, 0), MARK))
         self._set(
             np.concatenate((self.lines, lines)),
             totals,
-            np.concatenate((self.marks, marks)),
+            np.concatenate((self.marks, levels.new_marks(len(lines), known, self.now))),
             np.concatenate((self.dispersions, np.ones(len(lines), np.float32))),
         )
 
@@ -125,8 +138,7 @@ class Series:
         totals = self.totals[:, n_segments : self.now + 1].take(kept, axis=2)
         totals = np.concatenate((totals - totals[:, :1], self._spare_rows(len(kept))), axis=1)
         marks = self.marks[kept]
-        for name in "known", "start", "named":
-            marks[name] = np.maximum(marks[name] - n_segments, 0)
+        levels.shift(marks, n_segments)
         self.now -= n_segments
         self._set(self.lines[kept], totals, marks, np.maximum(self.dispersions[kept] / 2, 1))
 

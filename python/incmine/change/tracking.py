@@ -1,5 +1,6 @@
 """What changes from one result to the next (thesis 5.3)."""
 
+import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -120,6 +121,10 @@ class ChangeTracker:
         changed = self._watcher.update(result) if self._watcher else []
         return Change(result, itemsets, previous, sources, drift, changed)
 
+    def why_blind(self) -> str:
+        """Why `changed` cannot have had a finding so far, such as an absent split; else empty."""
+        return self._watcher.why_blind() if self._watcher else ""
+
     def take_over(self, other: "ChangeTracker") -> None:
         """Go on where a tracker of the same kind and split stands, with this one's settings."""
         if self._watcher and other._watcher:
@@ -168,7 +173,13 @@ def changes(
     <Change: 1 itemsets, 1 appeared, 1 vanished>
     """
     tracker = ChangeTracker(kind, split=split, min_ratio=min_ratio, alpha=alpha, watch=watch)
-    return map(tracker.update, results)
+
+    def tracked() -> Iterator[Change]:
+        yield from map(tracker.update, results)
+        if split is not None and (why := tracker.why_blind()):
+            warnings.warn(why, stacklevel=2)
+
+    return tracked()
 
 
 def follow(

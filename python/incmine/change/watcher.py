@@ -1,4 +1,4 @@
-"""Watching a stream for the itemsets whose supports change. docs/change.md states the rule."""
+"""Watching a stream for the itemsets whose supports change. docs/findings.md states the rule."""
 
 import warnings
 from bisect import bisect_left
@@ -15,9 +15,10 @@ from incmine.arrays.rows import NO_ROWS, Rows
 from incmine.base.errors import MemoryLimitError
 from incmine.base.limits import Budget
 from incmine.base.snapshot import State, part_of, prefixed
+from incmine.change import levels
 from incmine.change.contrast import DEFAULT_MAX_LENGTH, Bar
-from incmine.change.extents import RHYTHMS, Extent, Extents
-from incmine.change.findings import Finding
+from incmine.change.extents import Extent, Extents
+from incmine.change.findings import Finding, ItemTuple
 from incmine.change.series import KEPT_SEGMENTS, MOST_WATCHED, Series, Sides
 from incmine.change.steps import (
     MIN_SEGMENTS,
@@ -27,7 +28,7 @@ from incmine.change.steps import (
     suspects,
     usual_spread,
 )
-from incmine.data.batch import Item, item_order
+from incmine.data.batch import item_order
 from incmine.data.clock import DAY
 from incmine.data.vocabulary import Vocabulary
 from incmine.results.result import Result
@@ -41,7 +42,6 @@ N_LOOKS = 400  # alpha is spent over a hundred slides, each worth about four ind
 LEAST_ITEMS = 50  # that the correction assumes, since a rare item can become a candidate too
 GATHERED_ROWS = 1000  # the short segments of a long window are joined up to this size
 LEAST_COUNT = 10  # of a candidate; a step with fewer is not significant
-_SETTLED = 4  # segments after a step, in which longer itemsets may yet show one of their own
 _PAUSE = 4  # segments between fresh candidates, since each lot is counted in all kept segments
 _NUMBERS = "_n_until_review", "_n_paused", "_length", "_spread", "stop"
 _LOST = (
@@ -49,7 +49,6 @@ _LOST = (
     "pickled, or kept with too many others. Pass miner.slides(source) itself"
 )
 
-Items = tuple[Item, ...]
 Ranked = tuple[float, Finding]  # with the logarithm of its p, which does not underflow
 
 
@@ -58,6 +57,7 @@ class Watcher:
 
     n_sides = 1
     _least_g = 14.0  # see `suspects`
+    _n_unsettled = 4  # segments after a step, in which it may yet turn out to be an itemset's own
 
     def __init__(self, bar: Bar) -> None:
         self.bar = bar
@@ -77,9 +77,17 @@ class Watcher:
         return Bar(self.bar.min_ratio, self.bar.alpha / N_LOOKS)
 
     @property
-    def has_looked(self) -> bool:
-        """Whether the stream has been long enough for any change to be found."""
+    def _is_long_enough(self) -> bool:
         return self._series.now >= MIN_SEGMENTS
+
+    def why_blind(self) -> str:
+        """Why no change can have been found so far, if that is so."""
+        if self._is_long_enough:
+            return ""
+        return (
+            f"it takes {MIN_SEGMENTS} segments to tell a change from chance, and there are "
+            f"{self._series.now} so far"
+        )
 
     def update(self, result: Result) -> list[Finding]:
         segment = result.segment
@@ -98,9 +106,9 @@ class Watcher:
         self._n_paused -= 1
         if self._n_until_review <= 0:
             self._review(result)
-        elif self.has_looked:
+        elif self._is_long_enough:
             self._series.watch(self._fresh_candidates(result))
-        ranked = self._findings() if self.has_looked else []
+        ranked = self._findings() if self._is_long_enough else []
         ranked.sort(key=lambda x: (x[0], len(x[1].items), list(map(item_order, x[1].items))))
         return [finding for _, finding in ranked]
 
@@ -113,10 +121,14 @@ class Watcher:
         sides = zip(self._gathered, self._sides(segment.rows_in(self._vocabulary)), strict=True)
         self._gathered = tuple(old + new for old, new in sides)
         if len(extents) > self._series.now:
-            extent = extent._replace(start=extents.pop().start)
+            first = extents.pop()
+            extent = extent._replace(start=first.start, start_time=first.start_time)
         extents.append(extent)
-        least = 0 if segment.clock else min(GATHERED_ROWS, result.n_transactions // KEPT_SEGMENTS)
-        return extent.stop - extent.start >= least
+        n_rows = extent.stop - extent.start
+        return n_rows >= GATHERED_ROWS or self._is_enough(n_rows, result)
+
+    def _is_enough(self, n_rows: int, result: Result) -> bool:
+        return bool(result.period) or n_rows >= result.n_transactions // KEPT_SEGMENTS
 
     def _sides(self, rows: Parts) -> Sides:
         return (rows,)
@@ -131,11 +143,11 @@ class Watcher:
 
         n_kept, most_bytes = N_SEGMENTS, result.memory_limit // 8
         if extents.clock:
-            n_recent = series.now - extents.first_from(extents[-1].stop_time - 2 * RHYTHMS[0] - DAY)
+            n_recent = series.now - extents.first_from(extents[-1].stop_time - 15 * DAY)
             n_kept = min(max(n_kept, n_recent), MOST_SEGMENTS)
         n_kept = max(min(n_kept, most_bytes // series.totals[:, 0].nbytes), KEPT_SEGMENTS)
         n_old = max(series.now - n_kept, 0)
-        series.follow_items(series.now - _SETTLED)
+        series.follow_items(series.now - self._n_unsettled + 1)
         series.forget(n_old, series.now - n_kept // 2, most_bytes)
         series.admit(new)
         del extents[:n_old]
@@ -185,23 +197,48 @@ class Watcher:
     def _findings(self) -> list[Ranked]:
         series, ratio = self._series, self.bar.min_ratio
         totals, marks = series.totals[0, : series.now + 1], series.marks
-        which = suspects(totals, marks["start"], series.dispersions, ratio, self._least_g)
+        which = suspects(totals, marks, series.dispersions, ratio, self._least_g)
         if not len(which):
             return []
-        starts = marks["start"][which]
-        steps = best_steps(totals, which, starts, self._spread, ratio)
+        steps = best_steps(totals, which, marks[which], ratio, self._spread)
         series.dispersions[which] = steps["dispersion"]
         steps = steps[steps["log_p"] <= WORTH_A_LOOK]
-        if len(steps):
-            # Whether a burst has ended is one question, and not one among all possible itemsets.
-            was_burst = (marks["direction"][steps["itemset"]] > 0) & (steps["direction"] < 0)
-            was_burst &= steps["at"] - steps["start"] < MIN_SEGMENTS
-            levels = np.where(was_burst, log(self._look.alpha), self._step_levels(steps))
-            steps = steps[steps["log_p"] <= levels]
+        for keep in self._are_sure, self._are_new:
+            steps = steps[keep(steps)] if len(steps) else steps
         if not len(steps):
             return []
-        news = self._news(steps, self._are_own(steps), totals, marks)
-        return self._ranked(news, totals, self._items)
+        is_own = self._are_own(steps)
+        settled = steps[~is_own & (series.now - steps["at"] >= self._n_unsettled)]
+        levels.restart(marks, settled["itemset"], settled["at"])
+        self._record(steps := steps[is_own])
+        return self._ranked(steps, totals, self._items)
+
+    def _are_sure(self, steps: Array) -> Array:
+        """Whether a burst has ended is one question, and not one among all possible itemsets."""
+        marks = self._series.marks[steps["itemset"]]
+        was_burst = (marks["direction"] > 0) & (steps["direction"] < 0)
+        was_burst &= (steps["start"] == marks["last"]) & (
+            steps["at"] - marks["last"] < MIN_SEGMENTS
+        )
+        return steps["log_p"] <= np.where(
+            was_burst, log(self._look.alpha), self._step_levels(steps)
+        )
+
+    def _are_new(self, steps: Array) -> Array:
+        """No step is that has a precedent, or that was reported and a level has reached over."""
+        marks, totals = self._series.marks, self._series.totals[0, : self._series.now + 1]
+        last, is_new = marks["last"][steps["itemset"]], ~levels.have_precedents(totals, steps)
+        is_known = is_new & (steps["start"] < last) & (steps["at"] <= last + 1)
+        levels.restart(marks, steps["itemset"][is_known], last[is_known])
+        return is_new & ~is_known
+
+    def _record(self, steps: Array) -> None:
+        """To and fro is a habit after the second time or, by the hour, after the first."""
+        series, clock = self._series, self._extents.clock
+        levels.record(series.marks, steps["itemset"], steps)
+        least = 2 if clock and clock.length < DAY else 4
+        if len(steps := steps[series.marks["n_steps"][steps["itemset"]] >= least]):
+            levels.reach_back(series.marks, steps, series.totals[0, : series.now + 1])
 
     def _levels(self, which: Array) -> Array:
         """The largest p for these itemsets at one look, as logarithms."""
@@ -216,47 +253,53 @@ class Watcher:
 
         They begin after any earlier step of one of its items, which would blur the comparison.
         """
-        item_starts = self._series.item_starts(steps["itemset"])
-        latest = (item_starts * (item_starts < steps["at"][:, None])).max(axis=1)
+        latest = self._series.last_steps(steps["itemset"], steps["at"][:, None])
         bounds = np.empty((len(steps), 4), np.int64)
         bounds[:, 0], bounds[:, 3] = np.maximum(steps["start"], latest), self._series.now
         bounds[:, 1] = bounds[:, 2] = steps["at"]
         return np.where(steps["direction"][:, None] > 0, bounds[:, [2, 3, 0, 1]], bounds)
 
     def _are_own(self, steps: Array) -> Array:
-        """Whether each step is more than that of a subset."""
+        """Whether each step is more than those of its subsets."""
         series = self._series
         is_own = series.lines[steps["itemset"], 1] == PAD
-        if not is_own.all():
-            longer = steps[~is_own]
-            levels = self.bar.log_level_of_parts(len(series.lines)) * longer["dispersion"]
-            tested = longer["itemset"], self._spans(longer), levels
-            is_own[~is_own] = self.bar.unexplained(series.table, series.totals[0], *tested)
+        if len(longer := np.flatnonzero(~is_own)):
+            which, spans = steps["itemset"][longer], self._spans(steps[longer])
+            bars = self.bar.log_level_of_parts(len(series.lines)) * steps["dispersion"][longer]
+            passes = self.bar.unexplained(series.table, series.totals[0], which, spans, bars)
+            if passes.any():
+                is_own[longer[passes]] = self._are_closer(which[passes], spans[passes])
         return is_own
 
-    def _news(self, steps: Array, is_own: Array, totals: Array, marks: Array) -> Array:
-        """The steps to report. An itemset begins a new level at its step."""
-        which, is_done = steps["itemset"], is_own | (self._series.now - steps["at"] >= _SETTLED)
-        for index in np.flatnonzero(is_own).tolist() if self._extents.clock else ():
-            known = marks["known"][which[index]]
-            is_own[index] = not self._extents.is_rhythm(steps[index], totals, known)
-        # A change inside a segment makes two steps in a row, and is one change.
-        is_echo = steps["at"] - steps["start"] <= 2
-        is_echo &= steps["direction"] == marks["direction"][which]
-        marks["start"][which[is_done]] = steps["at"][is_done]
-        marks["direction"][which[is_done]] = (steps["direction"] * is_own)[is_done]
-        return steps[is_own & ~is_echo]
+    def _are_closer(self, which: Array, spans: Array) -> Array:
+        """Whether each item goes with the others more on the higher side, by the odds ratio.
 
-    def _items(self, itemset: int) -> Items:
+        Two items that each rise by themselves meet more often too, which is no third change.
+        """
+        series, totals = self._series, self._series.totals[0]
+        items, rests, odds = series.item_places(which), series.rest_places(which), []
+        for start, stop in spans.T.reshape(2, 2, -1, 1):
+            both, item, rest, n = (
+                totals[stop, x] - totals[start, x] for x in (which[:, None], items, rests, 0)
+            )
+            odds.append(
+                (both + 0.5)
+                * (n - item - rest + both + 0.5)
+                / (item - both + 0.5)
+                / (rest - both + 0.5)
+            )
+        return ((odds[0] < self.bar.min_ratio * odds[1]) & (items > 0)).sum(axis=1) == 0
+
+    def _items(self, itemset: int) -> ItemTuple:
         keys = (key for key in self._series.lines[itemset].tolist() if key != PAD)
         return tuple(
             sorted((self._vocabulary.labels.get(key, key) for key in keys), key=item_order)
         )
 
     def _ranked(
-        self, steps: Array, totals: Array, items_of: Callable[[int], Items]
+        self, steps: Array, totals: Array, items_of: Callable[[int], ItemTuple]
     ) -> list[Ranked]:
-        findings = findings_of(steps, totals, items_of, self._extents.boundary)
+        findings = findings_of(steps, totals, items_of, self._extents)
         return list(zip(steps["log_p"].tolist(), findings, strict=True))
 
     def state(self) -> State:

@@ -27,7 +27,7 @@ ITEMS: dict[str, Any] = {"multiple": True, "metavar": "ITEM"}
 class Alpha(Share):
     def convert(self, value: Any, param: Any, ctx: Any) -> float:
         alpha = super().convert(value, param, ctx)
-        if not 0 < alpha < 1:
+        if not 1e-300 <= alpha < 1:
             self.fail(
                 f"the chance of anything false is above 0 and below 1; got {value}", param, ctx
             )

@@ -17,7 +17,7 @@ from incmine.data.nearest import absence
 from incmine.results.display import floor_text, item_text, plural
 
 if TYPE_CHECKING:
-    from incmine.data.batch import Item
+    from incmine.data.batch import Batch, Item
     from incmine.miners.base import Miner
     from incmine.miners.checkpoint import Checkpoint
     from incmine.output.writers import ItemsetsOrRules, Writer
@@ -27,6 +27,9 @@ if TYPE_CHECKING:
 class Question(ABC):
     def begin(self, checkpoint: "Checkpoint") -> None:  # noqa: B027
         """A question about one window keeps nothing in a checkpoint."""
+
+    def see(self, batch: "Batch") -> "Batch":
+        return batch
 
     def write(self, writer: "Writer", miner: "Miner", *, at_slide: bool = False) -> "Result":
         """Write the answer for the miner's `result`, or its `slide_result`."""

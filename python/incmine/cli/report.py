@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from itertools import chain
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -24,7 +25,7 @@ from incmine.results.display import item_text
 
 if TYPE_CHECKING:
     from incmine.change.tracking import ChangeTracker
-    from incmine.data.batch import Item
+    from incmine.data.batch import Batch, Item
     from incmine.miners.base import Miner
     from incmine.miners.checkpoint import Checkpoint
     from incmine.output.change_lines import ChangeWriter
@@ -109,71 +110,77 @@ def report(
     reading, group = (reading, None) if split is None else with_split(reading, split)
     watching: dict[str, Any] = {name: value for name, value in bar.items() if value is not None}
     watching |= {"kind": show, "split": group}
-    if resuming.needs_session:
-        from incmine.cli.session import Output, Session
-
-        if to == "html":
+    monitor = _Monitor(incmine.ChangeTracker(**watching), follow)
+    if to == "html":
+        if resuming.needs_session:
             raise click.UsageError(
                 "a page needs the whole stream, so --checkpoint, --wall-clock and --stamp go "
                 "with --to jsonl or --to table"
             )
-        out = Output(to, path, True, partial(CHANGE_WRITERS[to], followed=follow, split=group))
-        Session(reading, mining, resuming, _Monitor(incmine.ChangeTracker(**watching)), out).run()
-        return
+        results, notes = (
+            monitor.results(reading, mining, path),
+            chain(given_flags(), monitor.remarks()),
+        )
+        watching |= {"follow": follow, "min_confidence": min_confidence}
+        with output(path) as file:
+            page = incmine.report(results, title=title or given_files(), notes=notes, **watching)
+            file.write(page.to_bytes())
+        last_word = f"wrote {path or 'the page'}: {page.summary}"
+    else:
+        new_writer = partial(CHANGE_WRITERS[to], followed=follow, split=group)
+        if resuming.needs_session:
+            from incmine.cli.session import Output, Session
 
-    miner = mining.miner(reading)
-    reader = mining.open(reading)
-    unseen, lookout = list(follow), Lookout(item for itemset in follow for item in itemset)
-    member = Lookout([] if group is None or "split" in reading.options else [group])
+            Session(reading, mining, resuming, monitor, Output(to, path, True, new_writer)).run()
+        else:
+            with output(path) as file:
+                writer = new_writer(file)
+                for result in monitor.results(reading, mining, path):
+                    writer.write(monitor.tracker.update(result))
+        last_word = monitor.tracker.why_blind()
+    for line in filter(None, [*monitor.remarks(), last_word]):
+        say(line)
 
-    def results() -> "Iterator[Result]":
-        result, batches = None, map(member.see, map(lookout.see, reader))
-        for result in miner.slides(with_progress(reader, batches, show_bar=bool(path))):
-            unseen[:] = [itemset for itemset in unseen if result.count(itemset) is None]
-            yield result
+
+class _Monitor:
+    """Has the tracker, and notices what is followed and never comes."""
+
+    def __init__(self, tracker: "ChangeTracker", followed: "Sequence[list[Item]]") -> None:
+        self.tracker, self._unseen, self._n_dropped = tracker, list(followed), 0
+        self._lookout, self._has_input = Lookout(chain(*followed)), False
+
+    def results(self, reading: Reading, mining: Mining, path: str | None) -> "Iterator[Result]":
+        """Those of a new miner, without a session."""
+        miner, reader, result = mining.miner(reading), mining.open(reading), None
+        for result in miner.slides(with_progress(reader, map(self.see, reader), bool(path))):
+            yield self._noted(result)
         if result is None:
             raise incmine.InputError("there are no transactions to report on")
+        self._n_dropped = getattr(miner, "n_dropped", 0)
         say(f"read {miner.n_seen:,} transactions; the last window has {result.describe()}")
-
-    def remarks() -> Iterator[str]:
-        if n_dropped := getattr(miner, "n_dropped", 0):
-            yield f"dropped {n_dropped:,} late transactions"
-        yield from (f"--split: {absent}" for absent in member.absences())
-        yield from (f"--follow: {absent}" for absent in lookout.absences())
-        for itemset in unseen:
-            if lookout.unseen.isdisjoint(itemset):
-                yield f"{item_text(itemset)} was never frequent"
-
-    def notes() -> Iterator[str]:
-        yield from given_flags()
-        yield from remarks()
-
-    with output(path) as file:
-        if to == "html":
-            watching |= {"follow": follow, "min_confidence": min_confidence}
-            page = incmine.report(
-                results(), title=title or given_files(), notes=notes(), **watching
-            )
-            file.write(page.to_bytes())
-        else:
-            writer = CHANGE_WRITERS[to](file, follow, group)
-            for change in incmine.changes(results(), **watching):
-                writer.write(change)
-    for remark in remarks():
-        say(remark)
-    if to == "html":
-        say(f"wrote {path or 'the page'}: {page.summary}")
-
-
-class _Monitor(NamedTuple):
-    """Writes the change of each slide, with a tracker that the checkpoint keeps."""
-
-    tracker: "ChangeTracker"
 
     def begin(self, checkpoint: "Checkpoint") -> None:
         checkpoint.track(self.tracker)
 
+    def see(self, batch: "Batch") -> "Batch":
+        self._has_input = True
+        return self._lookout.see(batch)
+
     def write(self, writer: "ChangeWriter", miner: "Miner", *, at_slide: bool) -> "Result":
-        result = miner.slide_result() if at_slide else miner.result()
+        result = self._noted(miner.slide_result() if at_slide else miner.result())
         writer.write(self.tracker.update(result))
         return result
+
+    def _noted(self, result: "Result") -> "Result":
+        self._unseen = [itemset for itemset in self._unseen if result.count(itemset) is None]
+        if self._lookout.unseen:  # a checkpoint's window may hold what this run's input lacks
+            self._lookout.see_items(result.labels.tolist())
+        return result
+
+    def remarks(self) -> Iterator[str]:
+        if self._n_dropped:
+            yield f"dropped {self._n_dropped:,} late transactions"
+        if self._has_input:
+            yield from (f"--follow: {absent}" for absent in self._lookout.absences())
+            for itemset in filter(self._lookout.unseen.isdisjoint, self._unseen):
+                yield f"{item_text(itemset)} was never frequent"

@@ -41,6 +41,8 @@ class Asker(Protocol):
 
     def begin(self, checkpoint: Checkpoint) -> None: ...
 
+    def see(self, batch: Batch) -> Batch: ...
+
     def write(self, writer: Any, miner: Miner, *, at_slide: bool) -> Result: ...
 
 
@@ -181,7 +183,7 @@ class Session:
         def batches() -> Iterator[Batch]:
             for batch in reader:
                 self._checkpoint.decisions = reader.decisions
-                yield batch
+                yield self.question.see(batch)
 
         return with_progress(
             reader, batches(), show_bar=not self.out.every_slide or bool(self.out.path)

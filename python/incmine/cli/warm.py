@@ -50,7 +50,7 @@ def _slide(baskets: list[list[int | str]]) -> None:
     for name in MINERS:
         kind = getattr(incmine, name)
         list(incmine.changes(kind(0.1, **kind.window_arguments(20, 5)).slides(baskets[:200])))
-    shifting = [[1, 2], [3]] * 250 + [[1, 3], [2]] * 250
+    shifting = ([[1, 2], [3]] * 250 + [[1, 3], [2]] * 250) * 3
     for split in None, 1:
         list(incmine.changes(incmine.ExactMiner(0.1, 50).slides(shifting), split=split))
     # A long window keeps its search, a new item joins it, and waiting rows are read and withdrawn.

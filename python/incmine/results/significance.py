@@ -20,7 +20,7 @@ DEFAULT_ALPHA = 0.05
 
 
 def checked_alpha(alpha: object) -> float:
-    if isinstance(alpha, Real) and 0 < float(alpha) < 1:
+    if isinstance(alpha, Real) and 1e-300 <= float(alpha) < 1:
         return float(alpha)
     raise ParameterError(
         f"alpha is the accepted chance of any false finding, above 0 and below 1, such as 0.05; "

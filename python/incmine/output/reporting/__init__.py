@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from incmine.base.parameters import share
 from incmine.change.contrast import DEFAULT_MIN_RATIO
-from incmine.change.tracking import changes
+from incmine.change.tracking import ChangeTracker
 from incmine.data.batch import Item, as_transaction
 from incmine.output.reporting.answers import answer_page
 from incmine.output.reporting.chronicle import Chronicle
@@ -47,9 +47,9 @@ def report(
     if isinstance(results, Itemsets | Rules):
         return answer_page(results, title, notes)
     share("min_confidence", min_confidence, zero=True)
-    stream = changes(results, kind, split=split, min_ratio=min_ratio, alpha=alpha)
+    tracker = ChangeTracker(kind, split=split, min_ratio=min_ratio, alpha=alpha)
     chronicle = Chronicle([as_transaction(itemset) for itemset in follow], kind, split, min_ratio)
-    for change in stream:
-        chronicle.add(change)
-    story = chronicle.story()
+    for result in results:
+        chronicle.add(tracker.update(result))
+    story = chronicle.story(tracker.why_blind())
     return Report(page(story, title, notes, min_confidence), story.summary())

@@ -6,11 +6,11 @@ from itertools import islice
 from typing import NamedTuple
 
 from incmine.base.errors import InputError
-from incmine.change.findings import Finding
+from incmine.change.findings import Finding, ItemTuple
 from incmine.change.steps import MIN_SEGMENTS
 from incmine.change.tracking import Change
 from incmine.data.batch import Item
-from incmine.output.reporting.ledger import Items, Ledger
+from incmine.output.reporting.ledger import Ledger
 from incmine.output.reporting.story import Line, Point, Story
 from incmine.results.itemsets import Itemsets, holds_all
 
@@ -24,7 +24,7 @@ N_LINES = 6
 class _Kept(NamedTuple):
     point: Point
     top: Itemsets
-    counts: dict[tuple[Items, bool], tuple[int | None, int]]  # and totals; in the group or not
+    counts: dict[tuple[ItemTuple, bool], tuple[int | None, int]]  # and totals; in the group or not
 
     def after(self, earlier: "_Kept") -> "_Kept":
         point = self.point._replace(
@@ -34,7 +34,7 @@ class _Kept(NamedTuple):
         )
         return self._replace(point=point)
 
-    def count_of(self, items: Items, in_group: bool) -> tuple[int | None, int]:
+    def count_of(self, items: ItemTuple, in_group: bool) -> tuple[int | None, int]:
         """From the transactions if they were at hand, and else from the result."""
         if counted := self.counts.get((items, in_group)):
             return counted
@@ -87,11 +87,12 @@ class Chronicle:
             self._count_drawn()
             self._ledger.halve()
 
-    def story(self) -> Story:
+    def story(self, why_blind: str = "") -> Story:
+        """`why_blind` is the tracker's."""
         if self._last is None:
             raise InputError("there are no transactions to report on")
         self._review(self._last.result.stop)
-        unwatched = self._unwatched()
+        unwatched = self._unwatched() or (why_blind and f"Nothing could be found ({why_blind}).")
         self._ledger.add(self._last.result.tail)
         top_items, top_sets = self._count_drawn()
         return Story(
@@ -123,7 +124,7 @@ class Chronicle:
             self._findings += reviewed
         self._findings = sorted(self._findings, key=self._rank)[:MAX_FINDINGS]
 
-    def _count_drawn(self) -> tuple[list[Items], list[Items]]:
+    def _count_drawn(self) -> tuple[list[ItemTuple], list[ItemTuple]]:
         """Count all that has a line so far. Gives the leading items and the leading itemsets."""
         leaders = self._leaders(_top_items), self._leaders(_top_sets)
         drawn = {
@@ -138,7 +139,7 @@ class Chronicle:
             self._count([items for items, side in drawn if side == in_group], in_group)
         return leaders
 
-    def _count(self, itemsets: list[Items], in_group: bool) -> None:
+    def _count(self, itemsets: list[ItemTuple], in_group: bool) -> None:
         """In each window that the ledger has whole."""
         ledger, keys = self._ledger, [(items, in_group) for items in itemsets]
         totals, sizes = (
@@ -159,7 +160,7 @@ class Chronicle:
         """The largest change moves the most transactions. Causes come before the group's size."""
         return not self._is_of_group(x), -abs(x.support_b - x.support_a) * min(x.n_a, x.n_b)
 
-    def _line(self, items: Items, in_group: bool = False) -> Line:
+    def _line(self, items: ItemTuple, in_group: bool = False) -> Line:
         counts, totals = zip(*(kept.count_of(items, in_group) for kept in self._kept), strict=True)
         return Line(items, list(counts), list(totals))
 
@@ -174,9 +175,9 @@ class Chronicle:
             )
         return ""
 
-    def _leaders(self, top_of: Callable[[Itemsets], dict[Items, float]]) -> list[Items]:
+    def _leaders(self, top_of: Callable[[Itemsets], dict[ItemTuple, float]]) -> list[ItemTuple]:
         """The itemsets that led for longest, and those that lead at the end."""
-        totals: Counter[Items] = Counter()
+        totals: Counter[ItemTuple] = Counter()
         for kept in self._kept:
             totals.update(supports := top_of(kept.top))
         latest = list(supports)
@@ -185,13 +186,13 @@ class Chronicle:
         return list(dict.fromkeys([*lasting[:half], *latest[:half], *lasting]))[:N_LINES]
 
 
-def _top_sets(closed: Itemsets) -> dict[Items, float]:
+def _top_sets(closed: Itemsets) -> dict[ItemTuple, float]:
     return {x.items: x.support for x in closed.filter(min_length=2).top(N_LINES)}
 
 
-def _top_items(closed: Itemsets) -> dict[Items, float]:
+def _top_items(closed: Itemsets) -> dict[ItemTuple, float]:
     """An item that is not closed has the support of the first itemset that holds it."""
-    supports: dict[Items, float] = {}
+    supports: dict[ItemTuple, float] = {}
     for itemset in closed.top(2**N_LINES):
         for item in itemset.items:
             supports.setdefault((item,), itemset.support)

@@ -10,7 +10,8 @@ import numpy as np
 from incmine.arrays.jit import Array
 from incmine.arrays.packed import LARGE_PART, Packed, Parts, size_of, unpacked
 from incmine.change.extents import Extent, Extents
-from incmine.change.findings import Boundary, Finding
+from incmine.change.findings import Boundary, Finding, ItemTuple
+from incmine.change.levels import new_marks
 from incmine.change.split import Split
 from incmine.change.steps import best_steps, findings_of
 from incmine.change.watcher import N_SEGMENTS
@@ -21,7 +22,7 @@ from incmine.search.short import PAD, LineCounter
 
 MAX_SEGMENTS = 8192
 
-Items = tuple[Item, ...]
+_N_TURNS = 5  # from one support to the other, that make a rhythm
 
 
 class Ledger:
@@ -64,7 +65,7 @@ class Ledger:
         self._nbytes = size_of(parts)
         self._vocabulary.sweep(lambda: (unpacked(part).items for part in parts), 0)
 
-    def totals(self, itemsets: Sequence[Items], *, in_group: bool) -> Array:
+    def totals(self, itemsets: Sequence[ItemTuple], *, in_group: bool) -> Array:
         """Running counts [boundary, itemset], after a column for the transactions themselves."""
         lines = np.full((len(itemsets) + 1, max(map(len, itemsets), default=1)), PAD)
         for line, items in zip(lines[1:], itemsets, strict=True):
@@ -86,7 +87,7 @@ class Ledger:
         """The findings with hindsight. They are in the order in which they were found.
 
         Each is measured again up to the itemset's next one, and the stages of a slow change become
-        one finding.
+        one finding. Outside a group, those that turn out to be a rhythm are left out.
         """
         itemsets = list(dict.fromkeys(finding.items for finding in findings))
         columns = {items: column for column, items in enumerate(itemsets, 1)}
@@ -104,7 +105,18 @@ class Ledger:
                 better = self._measured(stage, series, start, min_ratio)
                 reviewed += [better] if better else stage
                 settled = self._first_from((reviewed[-1].span or [reviewed[-1].at])[-1])
-        return reviewed
+        if self.split:
+            return reviewed
+        return [x for x in reviewed if not self._is_rhythm(x, totals[:, [0, columns[x.items]]])]
+
+    def _is_rhythm(self, finding: Finding, totals: Array) -> bool:
+        """Whether the itemset keeps going between the two supports, for about as long each time."""
+        start, at, stop = map(self._first_from, (finding.start, finding.at, finding.stop))
+        length = max(min(at - start, stop - at) // 2, 1)
+        sizes, counts = (totals[length:] - totals[:-length]).T
+        ways = (counts / sizes - finding.support_a) / (finding.support_b - finding.support_a)
+        sides = ways[abs(ways - 0.5) > 0.3] > 0.5
+        return int(np.count_nonzero(np.diff(sides))) >= _N_TURNS
 
     def _first_from(self, boundary: Boundary) -> int:
         return bisect_left(self.extents, boundary[:1])
@@ -112,14 +124,14 @@ class Ledger:
     def _measured(
         self, stage: list[Finding], totals: Array, start: int, min_ratio: float
     ) -> Finding | None:
-        """One finding for these over `totals` from a boundary on, unless that shows something else."""
+        """One finding for these over `totals` from a boundary on, unless that shows another."""
         first = stage[0]
         if len(totals) - start < 3:
             return None
-        steps = best_steps(totals, np.array([1]), np.array([start]), 0.0, min_ratio)
+        steps = best_steps(totals, np.array([1]), new_marks(1, start, start), min_ratio, 0.0)
         if not steps["log_p"][0] or (steps["direction"][0] > 0) != first.is_rise:
             return None
-        [finding] = findings_of(steps, totals, lambda _: first.items, self.extents.boundary)
+        [finding] = findings_of(steps, totals, lambda _: first.items, self.extents)
         if _began(finding).transaction > stage[-1].stop.transaction:
             return None
         return finding._replace(p_value=min(x.p_value for x in (finding, *stage)))
@@ -137,9 +149,10 @@ def _stages(findings: Iterable[Finding]) -> list[list[Finding]]:
 
 
 def _continues(earlier: Finding, later: Finding) -> bool:
-    """Whether one of them is slow, and the later began about when the earlier was found."""
+    """Whether the later began about when the earlier was found, and one is slow or it is close."""
     is_near = _began(later).transaction <= 2 * earlier.stop.transaction - earlier.at.transaction
-    return is_near and earlier.is_rise == later.is_rise and bool(earlier.span or later.span)
+    is_stage = bool(earlier.span or later.span) or later.at.transaction <= earlier.stop.transaction
+    return is_near and is_stage and earlier.is_rise == later.is_rise
 
 
 def _began(finding: Finding) -> Boundary:
