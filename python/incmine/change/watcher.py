@@ -43,6 +43,7 @@ LEAST_ITEMS = 50  # that the correction assumes, since a rare item can become a 
 GATHERED_ROWS = 1000  # the short segments of a long window are joined up to this size
 LEAST_COUNT = 10  # of a candidate; a step with fewer is not significant
 _PAUSE = 4  # segments between fresh candidates, since each lot is counted in all kept segments
+_CLOSER = 4.0  # standard errors by which the logarithm of an odds ratio must move
 _NUMBERS = "_n_until_review", "_n_paused", "_length", "_spread", "stop"
 _LOST = (
     "a result no longer holds its newest segment, so changes in it cannot be found: it was "
@@ -277,18 +278,18 @@ class Watcher:
         Two items that each rise by themselves meet more often too, which is no third change.
         """
         series, totals = self._series, self._series.totals[0]
-        items, rests, odds = series.item_places(which), series.rest_places(which), []
-        for start, stop in spans.T.reshape(2, 2, -1, 1):
-            both, item, rest, n = (
-                totals[stop, x] - totals[start, x] for x in (which[:, None], items, rests, 0)
-            )
-            odds.append(
-                (both + 0.5)
-                * (n - item - rest + both + 0.5)
-                / (item - both + 0.5)
-                / (rest - both + 0.5)
-            )
-        return ((odds[0] < self.bar.min_ratio * odds[1]) & (items > 0)).sum(axis=1) == 0
+        items, rests = series.item_places(which), series.rest_places(which)
+        start, stop = spans.T.reshape(2, 2, -1, 1).swapaxes(0, 1)  # each [side, itemset, 1]
+        both, item, rest, n = (
+            totals[stop, x] - totals[start, x] for x in (which[:, None], items, rests, 0)
+        )
+        cells = (
+            np.array(np.broadcast_arrays(both, n - item - rest + both, item - both, rest - both))
+            + 0.5
+        )
+        high, low = np.log(cells[0] * cells[1] / (cells[2] * cells[3]))
+        least = np.maximum(log(self.bar.min_ratio), _CLOSER * np.sqrt((1 / cells).sum(axis=(0, 1))))
+        return ((high - low < least) & (items > 0)).sum(axis=1) == 0
 
     def _items(self, itemset: int) -> ItemTuple:
         keys = (key for key in self._series.lines[itemset].tolist() if key != PAD)
