@@ -17,6 +17,9 @@ def run(lab: Lab) -> None:
     for size, weekend, noise in (60, 3, 0), (60, 0, 0.15), (500, 1.5, 0.15), (500, 3, 0.4):
         name = f"{size} baskets a day, weekend × {weekend}, noise {noise:.0%}"
         rows.append((name, _false_in_shop(size, weekend, noise)))
+    rows.append(
+        ("500 baskets a day, weekend × 3, segments of 6 hours", _false_in_shop(500, 3, 0, 6))
+    )
     title = f"False findings in {N_STREAMS} stable streams of {N_SLIDES} slides"
     lab.table("findings-false", title, ("stream", "false findings"), rows)
     headings = "segments before it", "first within 1 segment", "within 2", "within 3"
@@ -42,18 +45,18 @@ def _false_in_quest() -> int:
     return sum(len(_found(incmine.ExactMiner(0.01).slides(stream))) for stream in streams)
 
 
-def _false_in_shop(size: int, weekend: float, noise: float) -> int:
+def _false_in_shop(size: int, weekend: float, noise: float, hours: int = 24) -> int:
     """Weekends have twice the baskets, and change the supports of 8 of the 40 items."""
     n_false = 0
     for seed in range(N_STREAMS):
         rng = np.random.default_rng(seed)
-        is_weekend = (np.arange(N_SLIDES) + seed) % 7 >= 5
+        is_weekend = (np.arange(N_SLIDES) * hours // 24 + seed) % 7 >= 5
         chances = rng.uniform(0.01, 0.25, 40) * rng.lognormal(0, noise, (N_SLIDES, 40))
         chances[is_weekend, :8] *= weekend
-        days = np.repeat(np.arange(N_SLIDES), size * (1 + is_weekend))
-        baskets = rng.random((len(days), 40)) < chances[days]
-        miner = incmine.ExactMiner(0.02, None, 7, 3, segment_duration="1d", timezone="UTC")
-        n_false += len(_found(miner.slides(baskets, MONDAY + 86_400 * days)))
+        periods = np.repeat(np.arange(N_SLIDES), size * hours // 24 * (1 + is_weekend))
+        baskets = rng.random((len(periods), 40)) < chances[periods]
+        miner = incmine.ExactMiner(0.02, None, 7, 3, segment_duration=f"{hours}h", timezone="UTC")
+        n_false += len(_found(miner.slides(baskets, MONDAY + 3600 * hours * periods)))
     return n_false
 
 
