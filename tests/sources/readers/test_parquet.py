@@ -4,6 +4,7 @@ import io
 import sys
 
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -52,3 +53,9 @@ def test_a_file_of_another_kind_among_the_parts_is_not_passed_over(tmp_path):
     assert "late.csv is none" in refusal(tmp_path)
     (tmp_path / "late.csv").rename(tmp_path / "_late.csv")
     assert read(tmp_path) == [{"tea"}]
+
+
+def test_polars_keeps_the_column_of_the_subfolders_in_the_parts_too(tmp_path):
+    frame = pl.DataFrame({"Receipt": [1, 1, 2], "Item": ["a/b", "jam", "tea"]})
+    frame.write_parquet(tmp_path / "sales", partition_by=["Receipt", "Item"])
+    assert read(tmp_path / "sales") == read(frame) == [{"a/b", "jam"}, {"tea"}]

@@ -1,6 +1,7 @@
 """Tables whose columns have types: Parquet and Arrow files and folders, and tables in memory."""
 
 import io
+import os
 import re
 import shutil
 import tempfile
@@ -10,6 +11,7 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
@@ -22,6 +24,8 @@ from incmine.sources.readers.guessing.names import Role, role
 from incmine.sources.readers.guessing.sniffing import SAMPLE_ROWS
 from incmine.sources.readers.options import Options
 from incmine.sources.readers.streams import Input, OpenInput
+
+_SMALL_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,8}")
 
 
 def _block_rows(n_columns: int) -> int:
@@ -85,17 +89,8 @@ def parts_table(source: Input) -> InputTable:
     import pyarrow.dataset as ds
 
     with source.explaining(pa.ArrowException):
-        paths = list(map(str, source.files))
-        dataset = ds.dataset(paths, partitioning="hive", partition_base_dir=str(source.path))
-        if padded := set(
-            re.findall(r"([^/\\\n]+)=0\d+[/\\]", "\n".join(paths))
-        ):  # `shop=01` is a text
-            keys = [
-                key.with_type(pa.string()) if key.name in padded else key
-                for key in dataset.partitioning.schema
-            ]
-            hive = ds.partitioning(pa.schema(keys), flavor="hive")
-            dataset = ds.dataset(paths, partitioning=hive, partition_base_dir=str(source.path))
+        paths, base = list(map(str, source.files)), str(source.path)
+        dataset = ds.dataset(paths, partitioning=_folder_columns(source), partition_base_dir=base)
         schemas = (part.physical_schema for part in dataset.get_fragments())
         schema = pa.unify_schemas([dataset.schema, *schemas], promote_options="permissive")
 
@@ -107,6 +102,25 @@ def parts_table(source: Input) -> InputTable:
 
     kind = f"{len(paths):,} Parquet file{'s' * (len(paths) != 1)}"
     return _arrow_table(source.name, kind, schema, batches)
+
+
+def _folder_columns(source: Input) -> Any:
+    """Those that only the folders have. Polars keeps such a column in the files as well."""
+    import pyarrow.dataset as ds
+
+    stored = ds.dataset(source.files[0]).schema.names
+    values: dict[str, list[str]] = {}
+    for path in source.files:
+        for folder in Path(os.path.relpath(path, source.path)).parent.parts:
+            name, equals, value = map(unquote, folder.partition("="))
+            if equals and name not in stored:
+                values.setdefault(name, []).append(value)
+
+    def kind(texts: list[str]) -> pa.DataType:  # `shop=01` is a text
+        known = set(texts) - {"__HIVE_DEFAULT_PARTITION__"}
+        return pa.int32() if all(map(_SMALL_INTEGER.fullmatch, known)) else pa.string()
+
+    return ds.partitioning(pa.schema({n: kind(v) for n, v in values.items()}), flavor="hive")
 
 
 @contextmanager
