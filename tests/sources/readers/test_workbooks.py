@@ -85,3 +85,10 @@ def test_a_workbook_without_formulas_is_opened_once(tmp_path, monkeypatch):
         openpyxl, "load_workbook", lambda *a, **k: opened.append(a) or load(*a, **k)
     )
     assert (read(tmp_path / "baskets.xlsx"), len(opened)) == ([{"tea", "jam"}], 1)
+
+
+@pytest.mark.parametrize("mark", ",;")
+def test_a_text_file_that_stands_in_one_column(tmp_path, mark):
+    rows = [row.replace(",", mark) for row in ("Receipt,Item", "1,ice cream", "1,jam", "2,tea")]
+    pd.DataFrame(rows).to_excel(path := tmp_path / "till.xlsx", header=False, index=False)
+    assert read(path) == read(path, separator=mark) == [{"ice cream", "jam"}, {"tea"}]

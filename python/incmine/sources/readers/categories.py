@@ -139,6 +139,7 @@ class Categories:
     def __init__(self, table: InputTable, plan: Plan, options: Options) -> None:
         self.table, self.plan, self.options = table, plan, options
         self.rules: dict[int, ColumnRule] = {}
+        self._mark = None if options.findings.has_first_rules else plan.item_separator
 
     def settled(self, blocks: Iterator[Block]) -> Iterator[Block]:
         """The same blocks, once the first rows have fixed the rules."""
@@ -152,7 +153,7 @@ class Categories:
             n_seen += len(block)
             for index in set(self._open()) - texts:
                 seen = counts[index]
-                seen.update(_counts(block.column(index)))
+                seen.update(_counts(self._cells(block, index)))
                 if n_seen == PIPE_ROWS <= seen.total() and index not in self.plan.bins:
                     use = column_rule(str(self.table.names[index]), seen).use
                     texts.update([index] * (use in ("text", "none")))
@@ -170,13 +171,23 @@ class Categories:
         return blocks
 
     def read(self, block: Block) -> Batch:
-        self._fix({index: _counts(block.column(index)) for index in self._open()})
+        self._fix({index: _counts(self._cells(block, index)) for index in self._open()})
         used = [index for index, rule in self.rules.items() if rule.use != "none"]
-        has_bins = any(rule.use == "bins" for rule in self.rules.values())
-        if isinstance(block, TextBlock) and len(used) == len(self.table.names) and not has_bins:
+        is_plain = not (self._mark or any(rule.use == "bins" for rule in self.rules.values()))
+        if isinstance(block, TextBlock) and len(used) == len(self.table.names) and is_plain:
             # The columns have few values between them, so one pass over all cells is quickest.
             return block.named(used, lambda index, value: self._item(self.rules[index], value))
-        return joined([self._items(block.column(index), index) for index in used], len(block))
+        return joined([self._items(self._cells(block, i), i) for i in used], len(block))
+
+    def _cells(self, block: Block, index: int) -> cols.Column:
+        """With `--item-separator` a text is a list, as are the answers to a multiple choice."""
+        column, mark = block.column(index), self._mark
+        if not mark:
+            return column
+        cells = column if isinstance(column, list) else column.to_pylist()
+        if not any(isinstance(cell, str) and mark in cell for cell in cells):
+            return column
+        return [[*map(str.strip, c.split(mark))] if isinstance(c, str) else c for c in cells]
 
     def _columns(self) -> Sequence[int]:
         return [*self.plan.items, *self.plan.late_columns(self.table, self.options)]

@@ -73,10 +73,11 @@ def _lines_table(text: Text, sample: Chunk, options: Options) -> InputTable:
     if first is None:
         raise InputError(f"{text.name}: none of its first lines is a JSON object")
     [event, *others], fields = first.columns[0], _Fields(text.name)
-    if not others and event and all(isinstance(v, dict) and "0" in v for v in event.values()):
+    if not (others or options.item) and _holds_a_table(event, text.is_pipe):
         raise InputError(
-            f"{text.name} is one object of whole columns. Save it with an object for each row, as "
-            "pandas does with orient='records'"
+            f"{text.name} is one object that holds a whole table. Save an array with an object or "
+            "a list for each row, as pandas does with orient='records'. If it is one "
+            f"transaction, give {flag('item')}"
         )
 
     def blocks() -> Iterator[TypedBlock]:
@@ -85,6 +86,16 @@ def _lines_table(text: Text, sample: Chunk, options: Options) -> InputTable:
             yield from [block] if block else fields.from_python(_parsed(text.name, [chunk], dict))
 
     return fields.table("JSON Lines", first, blocks, options, is_pipe=text.is_pipe)
+
+
+def _holds_a_table(event: dict[str, Any], may_be_followed: bool) -> bool:
+    """Numbered rows or cells, rows under a name such as `data`, or a basket under each id."""
+    values = list(event.values())
+    if values and all(isinstance(v, dict) and ("0" in v or "0" in event) for v in values):
+        return True
+    lists = [value for value in values if isinstance(value, list)]
+    has_rows = any(len(rows) > 1 and isinstance(rows[0], dict | list) for rows in lists)
+    return not may_be_followed and (has_rows or len(lists) == len(values) > 2)
 
 
 class _Fields:

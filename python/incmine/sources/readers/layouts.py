@@ -24,7 +24,9 @@ from incmine.sources.readers.tokens import dialect, split_cells
 
 Say = Callable[[str], None]
 _JSON = re.compile(
-    rb"""(\s*(#|//|```).*\n)*+\s*[\[{]\s*(["'\[{\]}]|-?\d+\s*(,|\]\s*$)|null|$)""", re.MULTILINE
+    rb"(\s*(#|//|```).*\n)*+\s*"
+    rb"""[\[{]\s*(["\[{\]}]|'[^']*'\s*:|-?\d+\s*(,|\]\s*$)|null|$)""",
+    re.MULTILINE,
 )
 _ARFF = re.compile(rb"(\s*%.*\n)*+\s*@(relation|attribute)\s", re.IGNORECASE)
 _ARFF_NAME = re.compile(r"\.arff(\.(gz|bz2|xz|zst|lz4))?$", re.IGNORECASE)
@@ -62,7 +64,8 @@ def _read(source: Any, options: Options, say: Say) -> Iterator[Batch]:
             sheet = Sheet(stream.content.read(), source.name, options.sheet)
             if cell := sheet.first_missing:
                 options.findings.note(f"{source.name}: #N/A, as in cell {cell}, is read as empty")
-            as_csv = replace(options, separator=",", encoding="utf-8-sig", sheet=None)
+            separator = options.separator if sheet.has_lines else ","
+            as_csv = replace(options, separator=separator, encoding="utf-8-sig", sheet=None)
             yield from _read(
                 sheet, as_csv, lambda how: say(how.replace("comma-separated", "Excel"))
             )
@@ -112,10 +115,13 @@ def _read_text(text: Text, options: Options, say: Say) -> Iterator[Batch]:
     text.start_at(shape.first_line)
     mark = SEPARATORS.get(shape.separator, repr(shape.separator))
     kind = {"fimi": "FIMI", "zaki": "Zaki"}.get(shape.kind, f"{mark}-separated")
+    if shape.kind == "baskets" and shape.item_separator:
+        kind = "lists"
     if (shape.header_line or shape.first_line) > sample.line:
         kind += f" from line {shape.header_line or shape.first_line}"
-    if shape.label_line:
-        kind += f", without the labels on line {shape.label_line}"
+    if shape.label_lines:
+        kind += f", without the labels on line {' and '.join(map(str, shape.label_lines))}"
+    options = replace(options, item_separator=options.item_separator or shape.item_separator)
     if shape.kind == "numbered":
         options = replace(options, ignore=(1,), format="baskets")
     if shape.kind in ("table", "numbered"):
@@ -124,7 +130,7 @@ def _read_text(text: Text, options: Options, say: Say) -> Iterator[Batch]:
     options.refuse_columns(text.name, f"{kind} lines")
     say(f"{kind}, one {'basket' if shape.kind == 'baskets' else 'transaction'} a line")
     batches = read_lines(text, shape, options)
-    if separator := options.item_separator or shape.item_separator:
+    if separator := options.item_separator:
         batches = (split_items(batch, separator) for batch in batches)
     if options.split:
         from incmine.sources.readers.marking import Marker

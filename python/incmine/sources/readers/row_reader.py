@@ -80,7 +80,8 @@ class RowReader:
             block.check_shape(len(names))
         if isinstance(block, TextBlock) and (plan.layout == "onehot" or 0 not in plan.items):
             last = block.cells[int(block.offsets[-2])].as_py() or ""
-            if re.fullmatch(r"(grand |sub)?totals?:?|sum:?", last.lower()):
+            is_margin = plan.layout == "onehot" and last == "All"  # as pandas calls it
+            if is_margin or re.fullmatch(r"(grand |sub)?totals?:?|sum:?", last.lower()):
                 raise RowError(len(block) - 1, "a row of totals is no transaction; remove it")
 
     def _as_in_a_frame(self, batch: Batch) -> Batch:

@@ -36,7 +36,7 @@ class Sheet(Input):
             ):
                 sheet = self._chosen(values.worksheets, wanted)
                 with closing(_written_rows(workbook, sheet.title)) as written:
-                    self._text, margin = _as_csv(self._rows(sheet, written))
+                    rows, margin = _trimmed(self._rows(sheet, written))
             self.bad_cells = {column - margin: fault for column, fault in self._faults.items()}
         except IncMineError:
             raise
@@ -45,6 +45,16 @@ class Sheet(Input):
                 f"{name} is a zip archive, or a spreadsheet that is damaged or not .xlsx; save it "
                 "as CSV, or unpack it"
             ) from None
+        # A text file that a spreadsheet has opened without splitting it stands in one column.
+        self.has_lines = not self._faults and all(
+            len(r) < 2 and "\n" not in "".join(r) for r in rows
+        )
+        text = io.StringIO()
+        if self.has_lines:
+            text.writelines("".join(row) + "\n" for row in rows)
+        else:
+            csv.writer(text, lineterminator="\n").writerows(rows)
+        self._text = text.getvalue().encode()
         self.size = len(self._text)
 
     def _file(self, stack: ExitStack) -> Any:
@@ -116,7 +126,7 @@ def _opened(workbook: bytes, *, as_values: bool) -> closing[Any]:
     )
 
 
-def _as_csv(sheet: Iterator[list[Any]]) -> tuple[bytes, int]:
+def _trimmed(sheet: Iterator[list[Any]]) -> tuple[list[list[str]], int]:
     """Rows of one width, with no empty column at either side; and how many went on the left."""
     rows, margin, width = [], 2**14, 0
     for cells in sheet:
@@ -125,13 +135,10 @@ def _as_csv(sheet: Iterator[list[Any]]) -> tuple[bytes, int]:
         if filled:
             margin, width = min(margin, filled[0]), max(width, filled[-1] + 1)
         rows.append(list(map(_text, cells[: filled[-1] + 1])) if filled else [])
-    text = io.StringIO()
-    padded = (row and (row + [""] * (width - len(row)))[margin:] for row in rows)
-    csv.writer(text, lineterminator="\n").writerows(padded)
-    return text.getvalue().encode(), margin
+    return [row and (row + [""] * (width - len(row)))[margin:] for row in rows], margin
 
 
-def _text(cell: Any) -> str | None:
+def _text(cell: Any) -> str:
     if isinstance(cell, datetime) and cell.time() == time():
         return str(cell.date())
-    return cell if isinstance(cell, str) else value_text(cell)
+    return cell if isinstance(cell, str) else value_text(cell) or ""

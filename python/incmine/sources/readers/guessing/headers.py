@@ -4,7 +4,7 @@ import re
 
 from incmine.base.errors import InputError
 from incmine.sources.readers.guessing.names import Role, is_plural, plain, role, stem
-from incmine.sources.readers.guessing.profiles import Grid, Row, counts_up, filled, kind_of
+from incmine.sources.readers.guessing.profiles import Grid, Profile, Row, counts_up, filled, kind_of
 from incmine.sources.readers.items import truth
 from incmine.sources.readers.options import Options, flag
 
@@ -32,7 +32,7 @@ def header_row(rows: list[Row], lines: list[int], options: Options) -> int | Non
         return None
     for top in reversed(tops):  # the flags call for a header, though none is evident
         row, body = _headed(rows[top:])
-        if (body.rows or not top) and 3 * body.verdicts(row)[True] < len(filled(row)):
+        if (body.columns or not top) and 3 * body.verdicts(row)[True] < len(filled(row)):
             return top
     if options.header or named:
         return 0
@@ -43,7 +43,7 @@ def _headed(rows: list[Row]) -> tuple[Row, Grid]:
     """The first row as a header, and the data below it. Files that were joined repeat it."""
     body = [row for row in rows if row != rows[0]]
     header = widened(rows[0], body)
-    return header, Grid(body[has_labels(header, body) :], header)
+    return header, Grid(body[n_label_rows(header, body) :], header)
 
 
 def widened(header: Row, body: list[Row]) -> Row:
@@ -54,16 +54,15 @@ def widened(header: Row, body: list[Row]) -> Row:
     return ["", *header] if has_row_names else header
 
 
-def has_labels(header: Row, body: list[Row]) -> bool:
-    """Whether the header goes on in a second row, with words such as units above the numbers."""
-    if len(body) < 3 or len(body[0]) > len(header):
-        return False
-    has_words = "-" in body[0] or None in map(truth, body[0])  # a dash stands for "no unit"
-    if not (has_words and (grid := Grid(body[1:], header)).cells.isdisjoint(filled(body[0]))):
-        return False
+def n_label_rows(header: Row, body: list[Row]) -> int:
+    """A header may go on for one row or two, with words such as units above the numbers."""
+    if len(body) < 3 or not (grid := Grid(body[1:], header)).cells.isdisjoint(filled(body[0])):
+        return 0
     verdicts = grid.verdicts(body[0])
+    has_words = "-" in body[0] or None in map(truth, body[0])  # a dash stands for "no unit"
+    is_unlike = not verdicts[True] and verdicts[False] >= min(2, len(filled(body[0])))
     n_typed = sum(column.is_flags or column.kind == "number" for column in grid.used)
-    return n_typed > 1 and not verdicts[True] and verdicts[False] >= min(2, len(filled(body[0])))
+    return has_words and is_unlike and n_typed > 1 and 1 + bool(n_label_rows(header, body[1:]))
 
 
 def _has_title(rows: list[Row], lines: list[int], top: int) -> bool:
@@ -71,13 +70,11 @@ def _has_title(rows: list[Row], lines: list[int], top: int) -> bool:
     width = len(filled(rows[top])) + (not rows[top][0])
     for at, row in enumerate(rows[:top]):
         names = filled(row) or [""]
-        is_numbers = len(names) > 1 and Grid([row]).are_integers
-        if is_numbers or row[0] in filled([other[0] for other in rows[top:]]):
-            return False
         is_apart = lines[top] - lines[at] > top - at or re.search("^#|:$", names[0])
         size = len(set(names)) + (not row[0])
         is_short = size < width and 2 * size <= max(width, 4)
-        if not (is_apart or (is_short and Grid(rows[top + 1 :]).cells.isdisjoint(names))):
+        is_title = is_apart or (is_short and Grid(rows[top + 1 :]).cells.isdisjoint(names))
+        if not is_title or row[0] in filled([other[0] for other in rows[top:]]):
             return False
     return True
 
@@ -97,13 +94,15 @@ def _evidence(row: Row, body: Grid, is_first: bool, options: Options) -> int:
     if (is_new and is_named and fits) or _is_unlike(row, body, len(roles)):
         return 1 + len(roles) + body.verdicts(row)[False]
     are_words = set(map(kind_of, names)) == {"text"} and options.format != "baskets"
+    is_new = is_new and not (row[0] and Profile([r[0] for r in (row, *body.rows)]).is_serial)
     return are_words and is_new and len(names) >= len(body.used) - 1 and body.has_attributes
 
 
 def _numbers_slots(row: Row, body: Grid, is_first: bool, options: Options) -> bool:
     """`Item 1, Item 2…`, or the `0, 1, 2…` of pandas, unless those are what the baskets hold."""
-    names = filled(row)
-    slots = [name for name in names if role(name) is Role.SLOT]
+    names = [name for name in row if role(name) is not Role.INDEX]
+    word = len(names) > 2 and stem(names[-1])  # any word will do for three, as in `Symptom 1`
+    slots = [name for name in names if role(name) is Role.SLOT or stem(name) == word != name]
     numbers = [re.sub(r"\D", "", name).lstrip("0") or "0" for name in slots]
     if not counts_up(numbers) or len(slots) < max(2 - (row == ["", "0"]), len(names) - 2):
         return False
@@ -121,13 +120,9 @@ def _is_unlike(row: Row, body: Grid, n_roles: int) -> bool:
     """Whether the numbers, times or flags below a row rule out more of it than they expect."""
     if not 1 < len(body.used) <= len(filled(row)) + 1:
         return False
-    verdicts, first = body.verdicts(row), body.columns[0]
-    is_onehot = 2 * sum(column.is_flags for column in body.used) > len(body.used)
+    verdicts = body.verdicts(row)
     if (itself := Grid([row])).are_integers:  # a basket, unless no basket is like the rows below
+        is_onehot = 2 * sum(column.is_flags for column in body.used) > len(body.used)
         return is_onehot and verdicts[False] > 0 and body.n_doubled > itself.n_doubled == 0
-    if len(body.rows) == 1:  # one row shows little, and a letter such as x may well be an item
-        is_marked = body.n_doubled > 0 or not all(len(c) == 1 and c.isalpha() for c in body.cells)
-        return is_onehot and is_marked and verdicts[False] > 0
-    has_index = not row[0] and first.is_unique and (first.kind == "number" or len(row) == 2)
-    n_unlike = verdicts[False] + has_index
+    n_unlike = verdicts[False] + (not row[0] and body.columns[0].is_unique)  # as of an index
     return n_unlike > 0 and n_unlike + n_roles > verdicts[True]

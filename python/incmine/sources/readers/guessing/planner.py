@@ -41,9 +41,8 @@ class Planner:
         self.bins = dict(zip(binned, options.bins.values(), strict=True))
         taken = {*self.key, *self.items, *self.quantity, *self.time, *self.ignored}
         self.roles = {i: self._role(i) for i in range(len(self.names)) if i not in taken}
-        products = {i for i, found in self.roles.items() if found and self._is_product(i)}
-        has_items = self.items or not products.issuperset(self._with(Role.ITEM))
-        if products and not has_items and self._are_mostly_flags([*self.roles]):
+        products = [i for i, found in self.roles.items() if found and self._is_product(i)]
+        if products and self._are_mostly_flags([*self.roles]):
             self.roles |= dict.fromkeys(products)
         if options.wants_time and not self.time:
             self.time = self._find_time()
@@ -81,7 +80,8 @@ class Planner:
 
     def _layout(self) -> Plan:
         """The layout that a flag gives, or else the only one that fits."""
-        wanted = self.options.format or ("categorical" if self.bins else None)
+        are_flags = len(self.items) > 1 and all(self.column(i).is_flags for i in self.items)
+        wanted = self.options.format or ("categorical" if self.bins else are_flags and "onehot")
         if wanted == "categorical":
             return Plan(wanted, self.items or self._attributes())
         if wanted == "onehot":
@@ -91,18 +91,20 @@ class Planner:
             return Plan(wanted, self.items or columns)
         if self.items:
             return self._in_cells(self.items)
-        if len(readings := list(self._readings(None if wanted == "jsonl" else wanted))) != 1:
+        if (
+            len(readings := list(self._readings(wanted if wanted in ("baskets", "long") else None)))
+            != 1
+        ):
             raise question(self.table, _WHICH_ITEMS)
         return readings[0]
 
     def _readings(self, wanted: str | None) -> Iterator[Plan]:
         """Each layout that fits. `wanted` is baskets or long, if a flag has narrowed the choice."""
-        rest, named = self._with(None, Role.SLOT), self._with(Role.ITEM)
-        is_bare = not self.table.has_header
-        slots = rest if is_bare else self._with(Role.SLOT)
+        rest, slots = self._with(None, Role.SLOT), self._with(Role.SLOT)
+        named, is_bare = self._with(Role.ITEM), not self.table.has_header
         lists = [i for i in self.roles if self._has_lists(i) and wanted != "long"]
-        is_boolean = any(self.column(i).is_boolean for i in rest)
         are_counts = not (wanted or named) and all(self.column(i).is_counts for i in rest)
+        is_slotted = len(slots) > 1 and wanted != "long" and self._are_baskets(rest, are_counts)
         if lists:  # the basket itself, or an event's tags
             named = [i for i in lists if i in named or is_plural(self.names[i])]
             may_be_tags = not (wanted or named or self.options.findings.has_first_rules)
@@ -110,18 +112,14 @@ class Planner:
                 yield Plan("categorical", self._attributes())
             else:
                 yield self._in_cells(self._only("item", named or lists))
-        elif wanted == "baskets" and len(named) != 1:
-            yield Plan(wanted, slots or rest, is_ragged=True)
-        elif is_bare and rest and (wanted == "long" or self._repeats(self.key)):
+        elif is_bare and rest and wanted != "baskets" and (wanted or self._repeats(self.key)):
             yield self._in_cells(self._only("item", rest))
-        elif is_bare or (
-            len(slots) > 1 and wanted != "long" and self._are_baskets(rest, are_counts)
-        ):
-            yield Plan("baskets", slots, is_ragged=True)
+        elif is_bare or is_slotted or (wanted == "baskets" and len(named) != 1):
+            yield Plan("baskets", slots or rest, is_ragged=True)
         else:
             others = [i for i, found in self.roles.items() if found is not Role.INDEX]
             lone = rest if len(rest) == 1 else others if len(others) == 1 else []
-            if named or (lone and not is_boolean):
+            if named or (lone and not self.column(lone[0]).is_boolean):
                 yield self._in_cells(self._only("item", named or lone))
             if are_counts and self._are_mostly_flags(rest):
                 yield Plan("onehot", rest)
@@ -178,10 +176,12 @@ class Planner:
             return False
         uses = [column_rule(str(self.names[i]), self.column(i).counts).use for i in others]
         first, *later = map(self.column, columns)
+        ends_in_padding = not later[-1].is_full and later[-1].counts & later[-2].counts
         return not (
             "text" in uses
             or (others == columns and "none" in uses)
-            or self._are_mostly_flags(columns)
+            or 2 * sum(c.is_flags or c.is_sparse for c in (first, *later)) > len(columns)
+            or (ends_in_padding and self._are_baskets(columns, are_counts=True))
             or self._with(Role.QUANTITY)
             or self._repeats(self.key or self._with(Role.RECEIPT, Role.OWNER))
             or any(c.has_runs and c.rises and len(c.counts) > 3 for c in (first, *later))
@@ -225,12 +225,9 @@ class Planner:
 
     def _is_product(self, index: int) -> bool:
         """Whether a column that is called `date` or `cart` may be one of a one-hot table."""
-        if self.roles[index] in (Role.SLOT, Role.INDEX):
-            return False
         column, is_large = self.column(index), min(len(self.table.sample), len(self.names)) > 2
-        return column.is_boolean or (
-            is_large and column.is_flags and not all(map(truth, column.cells))
-        )
+        is_marked = is_large and column.is_flags and not all(map(truth, column.cells))
+        return self.roles[index] not in (Role.SLOT, Role.INDEX) and (column.is_boolean or is_marked)
 
     def _with(self, *roles: Role | None) -> list[int]:
         return sorted(index for index, found in self.roles.items() if found in roles)

@@ -48,6 +48,8 @@ class Profile:
         self.counts = Counter(filter(None, self.cells))
         n_rows, n_filled, n_values = len(self.cells), self.counts.total(), len(self.counts)
         self.is_boolean = n_values > 0 and self.counts.keys() <= {"true", "false"}
+        n_present = n_filled - self.counts["0"]  # a pivot table has blanks where others have 0
+        self.is_sparse = 5 * n_present <= 3 * n_rows and all(map(str.isdecimal, self.counts))
         self.is_attribute = 0 < n_values <= min(_FEW, n_filled / 2)  # few values, again and again
         self.is_full, self.is_unique = 4 * n_filled >= 3 * n_rows, n_values == n_rows
         self.has_runs = len(list(groupby(self.cells))) == n_values < n_rows  # as a receipt number

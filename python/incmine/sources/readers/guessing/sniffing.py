@@ -10,6 +10,7 @@ from incmine.sources.readers.guessing import headers
 from incmine.sources.readers.guessing.headers import MAX_TITLE_ROWS, AmbiguityError
 from incmine.sources.readers.guessing.names import is_receipt_number, plain, stem
 from incmine.sources.readers.guessing.profiles import Grid, Profile, Row, counts_up, filled, kind_of
+from incmine.sources.readers.items import is_list_text
 from incmine.sources.readers.options import Options, flag
 from incmine.sources.readers.streams import Chunk
 from incmine.sources.readers.tokens import Dialect, dialect, split_cells
@@ -35,7 +36,7 @@ class Shape(NamedTuple):
     header: Row | None = None
     header_line: int = 0
     item_separator: str | None = None
-    label_line: int = 0  # a second line of the header, such as one of units
+    label_lines: tuple[int, ...] = ()  # further lines of the header, such as one of units
 
 
 def line_dialect(separator: str) -> Dialect:
@@ -47,11 +48,15 @@ def sniff(sample: Chunk, name: str, options: Options, may_grow: bool) -> Shape:
     separator, wanted = options.separator, options.format
     if told := re.match(rb'"?sep=(.)"?[,;\t]*\n', sample.data):  # Excel's convention
         separator, sample = separator or told[1].decode(), sample.after(told.end())
-    separator = separator or _separator(sample, name, options)
-    is_spaced = separator == " " and not (options.columns or wanted)
+    texts = filled([line.strip(" ") for line in sample.data.decode().split("\n", SAMPLE_ROWS)[:-1]])
+    may_be_lists = texts and wanted in (None, "baskets") and not (separator or options.columns)
+    if may_be_lists and all(map(is_list_text, texts)):
+        return Shape("baskets", "\t", sample.line, item_separator=",")
+    separator = separator or _separator([text[:10_000] for text in texts], name, options)
+    is_spaced = separator == " " and not (options.columns or wanted or sample.data[:1] == b'"')
     cells = line_dialect if is_spaced or wanted in LINE_FORMATS else dialect
     tokens = split_cells(sample.data, cells(separator))
-    lines = [sample.line_at(start) for start in tokens.starts[: MAX_TITLE_ROWS + 2]]
+    lines = [sample.line_at(start) for start in tokens.starts[: MAX_TITLE_ROWS + 3]]
     rows = tokens.to_lists(SAMPLE_ROWS)
     for kind, pattern in _OTHER_SPMF.items() if is_spaced or wanted == "spmf" else ():
         if 2 * sum(bool(re.fullmatch(pattern, " ".join(row))) for row in rows) > len(rows):
@@ -77,7 +82,8 @@ def sniff(sample: Chunk, name: str, options: Options, may_grow: bool) -> Shape:
         return Shape("table", separator, sample.line)
     is_told = options.header is False or options.skip_lines is not None
     top = 0 if is_told else _n_title_rows(rows, lines, separator)
-    return _headerless(rows[top:], lines[top] if top else sample.line, separator, options)
+    shape = _headerless(rows[top:], lines[top] if top else sample.line, separator, options)
+    return shape._replace(kind="fimi") if is_spaced and shape.kind == "baskets" else shape
 
 
 def _doubt(other_reading: str, separator: str) -> AmbiguityError:
@@ -85,13 +91,11 @@ def _doubt(other_reading: str, separator: str) -> AmbiguityError:
     return AmbiguityError(f"{other_reading}. If each line is a basket as it is, give {as_items}")
 
 
-def _separator(sample: Chunk, name: str, options: Options) -> str:
+def _separator(lines: list[str], name: str, options: Options) -> str:
     """The mark that the most lines hold outside quotes. Spaces come last, as names hold them."""
-    if re.search(rb"^@(ITEM=|CONVERTED_FROM)", sample.data[:1000], re.MULTILINE):  # SPMF
+    if any(line.startswith(("@ITEM=", "@CONVERTED_FROM")) for line in lines):  # SPMF
         return " "
-    lines = [line[:10_000] for line in sample.data.decode().split("\n", SAMPLE_ROWS)[:-1]]
-    lines = [re.sub('"[^"]*"', '"', line).strip(" ") for line in lines]
-    lines = [line for line in lines if line and line[0] not in _COMMENTS] or lines
+    lines = [re.sub('"[^"]*"', '"', line) for line in lines if line[0] not in _COMMENTS] or lines
     if options.format in LINE_FORMATS and not re.fullmatch(r"[\d,; ]*", "".join(lines)):
         return " "
     counts = {mark: sum(mark in line for line in lines) for mark in SEPARATORS if mark != " "}
@@ -99,16 +103,16 @@ def _separator(sample: Chunk, name: str, options: Options) -> str:
     numeric = [line for line in lines if re.fullmatch(r"[0-9]+([ \t]+[0-9]+)+[ \t]*", line)]
     if any(" " in line for line in numeric) and len(numeric) >= counts[best]:
         return " "
-    if counts[best]:
-        return best
-    is_csv = re.search(r"\.[ct]sv\b", name.lower()) or options.format == "baskets" or '"' in lines
+    if counts[best]:  # textbooks write `T1: bread, milk`
+        return ":" if all(re.match(r"[A-Za-z]*\d+: ", line) for line in lines) else best
+    is_csv = re.search(r"(?i)\.([ct]sv|xlsx)", name) or options.format == "baskets" or '"' in lines
     return "," if is_csv and options.format not in LINE_FORMATS else " "
 
 
 def _table(rows: list[Row], lines: list[int], separator: str, options: Options) -> Shape:
     """`rows` begin with the header."""
     header = headers.widened(rows[0], rows[1:])
-    n_labels = int(headers.has_labels(header, rows[1:]))
+    n_labels = headers.n_label_rows(header, rows[1:])
     may_be_header = n_labels and len(set(filled(rows[1]))) >= max(len(filled(header)), 2)
     if may_be_header and not (options.header or options.columns):
         raise AmbiguityError(
@@ -116,7 +120,7 @@ def _table(rows: list[Row], lines: list[int], separator: str, options: Options) 
             f"{flag('header', True)} for the first, or {flag('skip_lines', lines[1] - 1)}"
         )
     after = lines[n_labels] + 1 + sum(cell.count("\n") for cell in rows[n_labels])
-    return Shape("table", separator, after, header, lines[0], None, n_labels and lines[1])
+    return Shape("table", separator, after, header, lines[0], None, tuple(lines[1 : n_labels + 1]))
 
 
 def _n_title_rows(rows: list[Row], lines: list[int], separator: str) -> int:
@@ -155,35 +159,36 @@ def _headerless(rows: list[Row], line: int, separator: str, options: Options) ->
     firsts, rest = Profile([row[0] for row in rows]), [cell for row in rows for cell in row[1:]]
     is_keyed = n_rows > 2 and rest and firsts.rises and all(map(is_receipt_number, firsts.cells))
     stand_out = 10 * list(map(stem, rest)).count(stem(rows[0][0])) <= len(rest)
-    if is_keyed and stand_out and firsts.is_unique and "time" not in kinds:
-        return Shape("numbered", separator, line)
+    is_numbered = bool(is_keyed and stand_out and firsts.is_unique and "time" not in kinds)
+    has_one_cell = separator != " " and max(map(len, rows)) == 1 + is_numbered
+    mark = "," if has_one_cell and 2 * sum("," in row[-1] for row in rows) > n_rows else None
+    if is_numbered or mark:
+        return Shape("numbered" if is_numbered else "baskets", separator, line, item_separator=mark)
+    is_label = firsts.is_unique and 2 * len({*rest}) < len(rest) and not {*firsts.cells} & {*rest}
     is_varied = n_rows > 5 and len(firsts.counts) > 2 and len({*map(tuple, rows)}) > 0.7 * n_rows
     is_narrow = 1 < width < 4 or separator == "::"
-    # Columns of different kinds; flags; values twice in a row; numbered rows; receipts in runs.
+    # Columns of two kinds; flags; values twice in a row; numbered rows; receipts in runs; labels.
     if (
         (n_rows > 2 and width > 1 and ("time" in kinds or kinds == {"number", "text"}))
         or (n_rows > 1 and width > 2 and cells <= {"0", "1"})
         or (n_rows > 3 and width > 2 and separator != " " and 2 * grid.n_doubled > n_rows)
         or (n_rows > 4 and is_keyed and separator != " " and counts_up(firsts.cells))
         or (is_keyed and firsts.has_runs and is_narrow and (stand_out or is_varied))
+        or (n_rows > 5 and rest and (is_label or firsts.kind == "time"))
     ):
         raise _doubt(
             f"it looks like a table. If its first row names the columns, give "
             f"{flag('header', True)}. If not, give them by number, such as {flag('key', 1)} and, "
             f"for one item a row, {flag('item', 2)}; or give {flag('format')} as onehot or "
-            f"categorical, with {flag('header', False)}",
+            f"categorical, with {flag('header', False)}; or drop a column with {flag('ignore', 1)}",
             separator,
         )
     twins = [cell for cell in sorted(cells - {"0", "1"}) if f"{cell}.0" in cells]
     if twins and "" in grid.cells and all(re.fullmatch(r"\d+(\.0)?", cell) for cell in cells):
         problem = f"it has both {twins[0]} and {twins[0]}.0, which are different items"
         raise _doubt(f"{problem}. To pad integers in pandas, make them Int64", separator)
-    if separator == " " or rest:
-        return Shape("fimi" if separator == " " else "baskets", separator, line)
-    if 2 * sum("," in cell for [cell] in rows) > len(rows):  # a spreadsheet has quoted each line
-        return Shape("baskets", separator, line, item_separator=",")
-    is_told = options.separator or options.item_separator
-    if 2 * sum(" " in cell for [cell] in rows) > len(rows) > 2 and not is_told:
+    is_split = rest or options.separator or options.item_separator
+    if not is_split and 2 * sum(" " in cell for [cell] in rows) > n_rows > 2:
         raise _doubt(f"if spaces separate the items, give {flag('separator', 'space')}", separator)
     return Shape("baskets", separator, line)
 
