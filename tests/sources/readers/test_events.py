@@ -1,6 +1,7 @@
 """JSON events and arrays."""
 
 import json
+import random
 
 import pandas as pd
 import polars as pl
@@ -70,3 +71,15 @@ def test_accents_are_composed_as_in_any_text(save, write, row):
     path = save(write([row("cafe\u0301"), row("caf\u00e9")]))
     assert read(path) == [{"caf\u00e9"}] * 2
     assert read(path, decisions={"version": 1}) == [{"cafe\u0301"}, {"caf\u00e9"}]
+
+
+def test_a_log_with_users_and_paths_needs_no_flag(save):
+    rng = random.Random(0)
+    events = [
+        {name: rng.choice("xyz") + name for name in ("os", "app", "region", "plan")}
+        | {"user": f"u{rng.randrange(90)}", "path": f"/p/{rng.randrange(80)}", "status": 200}
+        for _ in range(400)
+    ]
+    path = save(lines(events))
+    assert read(path) == read(path, format="categorical")
+    assert f"path={events[0]['path']}" in read(path)[0]

@@ -177,13 +177,16 @@ class Planner:
         uses = [column_rule(str(self.names[i]), self.column(i).counts).use for i in others]
         first, *later = map(self.column, columns)
         ends_in_padding = not later[-1].is_full and later[-1].counts & later[-2].counts
+        # In a log of events, users come back and paths are many, and neither makes a basket.
+        is_log = "JSON" in self.table.kind and len(columns) - len(others) > 3
+        keys = self.key or self._with(Role.RECEIPT, *[Role.OWNER] * (not is_log))
         return not (
-            "text" in uses
+            ("text" in uses and not is_log)
             or (others == columns and "none" in uses)
             or 2 * sum(c.is_flags or c.is_sparse for c in (first, *later)) > len(columns)
             or (ends_in_padding and self._are_baskets(columns, are_counts=True))
             or self._with(Role.QUANTITY)
-            or self._repeats(self.key or self._with(Role.RECEIPT, Role.OWNER))
+            or self._repeats(keys)
             or any(c.has_runs and c.rises and len(c.counts) > 3 for c in (first, *later))
             or (first.has_runs and any(c.is_attribute and not repeats([first, c]) for c in later))
         )
