@@ -71,6 +71,8 @@ def test_a_new_pair_of_old_items_is_found_once_it_is_frequent():
         {0: 0.5, 15: 0.25, 17: 0},
         {0: 0.1, 15: 0.5, 19: 0, 21: 0.5},
         {0: 0.1, 15: 0.3, 30: 0.1, 45: 0.3},
+        {0: 0.25, 10: 0, 22: 0.25, 30: 0, 32: 0.25, 46: 0, 52: 0.25},
+        {0: 0.02, 10: 0.05, 18: 0.1, 26: 0.25, 34: 0.1, 55: 0.02},
     ],
 )
 def test_each_of_several_steps_is_found(levels):
@@ -118,6 +120,32 @@ def test_a_burst_begins_and_ends():
     chances = [[0.002, 0.3]] * 20 + [[x, 0.3] for x in (0.1, 0.2, 0.06)] + [[0.002, 0.3]] * 20
     rise, fall = found(incmine.ExactMiner(0.01), segments(np.random.default_rng(0), chances, 1000))
     assert (rise.items, rise.at[0], fall.items, fall.at[0]) == ((0,), 20_000, (0,), 23_000)
+
+
+def test_an_item_that_returns_after_a_long_time_does_not_fall_again():
+    stream = [["tea"]] * 500 + [["jam"]] * 5000 + [["tea"]] * 500
+    findings = found(incmine.ExactMiner(0.5, 50, 1), stream)
+    assert [x.at[0] for x in findings if x.items == ("tea",)] == [500, 5500]
+
+
+def test_a_pair_of_common_items_is_found_though_it_takes_long():
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        matrix = rng.random((60_000, 30)) < 0.24
+        matrix[30_000:][rng.random(30_000) < 0.05, :2] = True
+        assert [x.items for x in found(incmine.ExactMiner(0.05), matrix)] == [(0, 1)]
+
+
+def test_an_early_spike_does_not_hide_a_later_step():
+    chances = np.repeat([0.05, 0.5, 0.05, 0.12], [3, 1, 26, 30])[:, None]
+    [x] = found(incmine.ExactMiner(0.05), segments(np.random.default_rng(0), chances, 1000))
+    assert x.at.transaction == 30_000
+
+
+def test_a_group_that_grows_every_night_is_told_for_the_first_only():
+    chances = np.where(np.arange(200) % 24 < 6, 0.1, 0.02)[:, None]
+    stream = segments(np.random.default_rng(0), chances, 1000, 3600)
+    assert max(x.at.time.day for x in found(daily(10, "1h"), stream, split=0)) <= 2
 
 
 def test_a_label_that_the_miner_forgot_is_the_same_when_it_returns():

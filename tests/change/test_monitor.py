@@ -140,6 +140,16 @@ def test_the_page_joins_a_change_inside_a_segment_and_leaves_out_a_rhythm():
     assert [(x.items, x.support_b < 0.02) for x, _ in told.findings] == [((0,), True)]
 
 
+def test_the_page_keeps_events_that_are_irregular_and_a_launch_with_a_rhythm():
+    days = np.arange(110)
+    stocked = np.repeat([0.25, 0, 0.25, 0, 0.25, 0, 0.25], [15, 20, 15, 2, 28, 10, 20])
+    chances = np.column_stack((stocked, 0.2 * (days % 7 < 5) * (days >= 42)))
+    miner = incmine.ExactMiner(0.05, segment_duration="1d", timezone="UTC")
+    told = story(miner, segments(np.random.default_rng(0), chances, 500, 86_400))
+    steps = sorted((*x.items, x.at.transaction // 500) for x, _ in told.findings)
+    assert steps == [(0, 15), (0, 35), (0, 50), (0, 52), (0, 80), (0, 90), (1, 42)]
+
+
 def test_the_last_window_has_true_counts_with_its_unfinished_segment():
     stream = [["tea"]] * 5 + [["jam"]] * 100 + [["tea"]] * 2
     for miner in incmine.ExactMiner(0.5, 10, 3), incmine.Moment(0.5, 32, report_every=5):

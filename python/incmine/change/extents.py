@@ -25,6 +25,9 @@ class Extents(list[Extent]):
     def first_from(self, time: int) -> int:
         return bisect_left(self, time, key=attrgetter("start_time"))
 
+    def first_after(self, n_transactions: int) -> int:
+        return bisect_left(self, (n_transactions,))
+
     def gap(self, at: int) -> tuple[Boundary, Boundary] | None:
         """The transactions that were not seen before a segment, if there are any."""
         if self[at - 1].stop == self[at].start:

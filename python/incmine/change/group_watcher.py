@@ -35,7 +35,7 @@ class GroupWatcher(Watcher):
 
     n_sides = 2
     _least_g = 7.0
-    _n_unsettled = 12
+    _n_waited = 2
 
     def __init__(self, bar: Bar, split: Split) -> None:
         super().__init__(bar)
@@ -90,12 +90,9 @@ class GroupWatcher(Watcher):
         is_new &= steps["direction"] > 0
         return np.where(is_new, WORTH_A_LOOK, log(self._look.alpha / len(self._series.lines)))
 
-    def _are_new(self, steps: Array) -> Array:
-        """An incident is news each time that it comes."""
-        return np.ones(len(steps), bool)
-
-    def _record(self, steps: Array) -> None:
-        levels.record(self._series.marks, steps["itemset"], steps)
+    def _unusual(self, steps: Array) -> Array:
+        """A cause is news each time that it comes."""
+        return steps
 
     def _are_own(self, steps: Array) -> Array:
         """Whether each itemset sets the group apart on its step's higher side, and more there.
@@ -193,7 +190,7 @@ class GroupWatcher(Watcher):
         sizes = series.totals[:, : series.now + 1, 0]
         totals = np.column_stack((sizes[GROUP] + sizes[REST], sizes[GROUP]))
         steps = best_steps(totals, first + 1, marks[first], self.bar.min_ratio, 0.0)
-        if steps["log_p"][0] > level:
+        if steps["log_p"][0] > level or self._wait_for_rhythm(steps[0], totals, 0):
             return []
-        levels.record(marks, first, steps)
+        levels.record(marks, first, steps, self._n_waited)
         return self._ranked(steps, totals, lambda _: (self.split.item,))

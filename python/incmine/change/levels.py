@@ -1,7 +1,6 @@
 """Where each watched itemset's present *level* began: the counts in which a step is looked for.
 
-A level begins at the itemset's last reported step. Once an itemset has gone to and fro, its level
-reaches back over that, so that the next such move has a precedent and is no news.
+A level begins at the itemset's last reported step, or where it last came back from a usual move.
 """
 
 from typing import Any
@@ -17,23 +16,29 @@ _BOUNDARIES = (
     "start",  # of its level
     "ready",  # from when on the level is long enough for a step
     "last",  # its last reported step, which had `direction` and `dispersion`
+    "turn",  # the last of those that went the other way than the one before
+    "former_turn",
 )
+# `period` has the segments between its last two turns in the same direction.
 MARK = np.dtype(
-    [(name, np.int32) for name in (*_BOUNDARIES, "direction", "n_steps")] + [("dispersion", "f4")]
+    [(name, np.int32) for name in (*_BOUNDARIES, "direction", "n_turns", "period")]
+    + [("dispersion", np.float32)]
 )
 
 
 def new_marks(n_itemsets: int, known: int, now: int) -> Array:
-    return np.full(
-        n_itemsets, np.array((known, now, known, known + MIN_SEGMENTS, 0, 0, 0, 1), MARK)
-    )
+    mark = np.zeros(1, MARK)
+    mark["known"], mark["named"], mark["dispersion"] = known, now, 1
+    restart(mark, np.array([0]), np.array([known]))
+    return mark.repeat(n_itemsets)
 
 
 def shift(marks: Array, n_segments: int) -> None:
     """For a series that has lost so many of its oldest segments."""
     for name in _BOUNDARIES:
         marks[name] = np.maximum(marks[name] - n_segments, 0)
-    marks["n_steps"][marks["last"] == 0] = 0
+    is_forgotten = marks["last"] == 0
+    marks["n_turns"][is_forgotten] = marks["direction"][is_forgotten] = 0
 
 
 def restart(marks: Array, which: Array, starts: Array) -> None:
@@ -41,19 +46,25 @@ def restart(marks: Array, which: Array, starts: Array) -> None:
     marks["start"][which], marks["ready"][which] = starts, starts + MIN_SEGMENTS
 
 
-def record(marks: Array, which: Array, steps: Array) -> None:
-    """Begin levels at reported steps. They need not wait to learn their dispersion."""
+def record(marks: Array, which: Array, steps: Array, n_waited: int) -> None:
+    """Begin levels at reported steps, in which a step is looked for after so many segments."""
+    is_turn = marks["direction"][which] != steps["direction"]
+    turned, at = marks[which[is_turn]], steps["at"][is_turn]
+    turned["period"] = np.where(turned["former_turn"], at - turned["former_turn"], turned["period"])
+    turned["former_turn"], turned["turn"] = turned["turn"], at
+    turned["n_turns"] += 1
+    marks[which[is_turn]] = turned
     marks["start"][which] = marks["last"][which] = steps["at"]
-    marks["ready"][which] = steps["at"] + 2
+    marks["ready"][which] = steps["at"] + n_waited
     marks["direction"][which], marks["dispersion"][which] = steps["direction"], steps["dispersion"]
-    marks["n_steps"][which] += 1
 
 
-def reach_back(marks: Array, steps: Array, totals: Array) -> None:
-    """Where these steps return to an earlier support, let their levels begin with that."""
-    starts = steps["at"].copy()
-    _homes(totals, steps, marks["known"][steps["itemset"]], starts)
-    marks["start"][steps["itemset"]] = starts
+def has_come_back(totals: Array, step: np.void) -> bool:
+    """Whether the newest segment is nearer to the support before a step than to that after it."""
+    sums = totals[[step["start"], step["at"], -1, -2, -1]][:, [0, step["itemset"]]]
+    sizes, counts = np.diff(sums, axis=0)[[0, 1, 3]].T
+    before, after, newest = counts / np.maximum(sizes, 1)
+    return abs(newest - before) < abs(newest - after)
 
 
 def have_precedents(totals: Array, steps: Array) -> Array:
@@ -72,21 +83,6 @@ def _precedents(totals: Array, steps: Array, found: Array) -> None:
             found[index] |= _beyond(totals, step, middle, first, first + n_b) >= 0
         for first in range(step.at + 1, len(totals) - n_a):
             found[index] |= _beyond(totals, step, middle, first, first + n_a) <= 0
-
-
-@lean_kernel
-def _homes(totals: Array, steps: Array, known: Array, starts: Array) -> None:
-    """The stretch before the old level that is furthest beyond the middle, by Kadane's method."""
-    for index in range(len(steps)):
-        step = steps[index]
-        middle, first = _middle(totals, step), known[index]
-        most = _beyond(totals, step, middle, step.at, len(totals) - 1) / 2
-        for stop in range(known[index] + 1, step.start + 1):
-            excess = _beyond(totals, step, middle, first, stop)
-            if excess <= 0:
-                first = stop
-            elif excess > most:
-                most, starts[index] = excess, first
 
 
 @inline

@@ -132,6 +132,8 @@ class Series:
 
         named = self.marks["named"]
         named[0] = self.now
+        # One that came back while its last step is in the kept rows would show that step again.
+        unnamed_since = min(unnamed_since, self.now - len(self.recent) - KEPT_SEGMENTS)
         if len(named) > MOST_WATCHED:
             unnamed_since = max(unnamed_since, np.sort(named)[-MOST_WATCHED] + 1)
         kept = np.flatnonzero(named >= min(unnamed_since, self.now))

@@ -6,6 +6,7 @@ import numpy as np
 
 from incmine.arrays.jit import Array, inline
 
+_MANY = 14  # degrees of freedom: two weeks of days, so that a weekly peak is not alone
 _LEAST_FREEDOM = 6  # a shorter level has the dispersion of the one before it
 
 
@@ -20,15 +21,15 @@ def running(totals: Array, itemset: int, start: int, work: Array) -> tuple[Array
 
 
 @inline
-def likeliest(counts: Array, sizes: Array, first: int, pearson: Array) -> tuple[int, float]:
-    """The boundary from `first` on with the largest G. It is computed only where χ² is large."""
+def likeliest(counts: Array, sizes: Array, pearson: Array) -> tuple[int, float]:
+    """The boundary with the largest G. It is computed only where χ² is large."""
     total, n = counts[-1], sizes[-1]
     most = 0.0
-    for t in range(first, len(counts) - 1):
+    for t in range(1, len(counts) - 1):
         pearson[t] = (counts[t] * n - total * sizes[t]) ** 2 / max(sizes[t] * (n - sizes[t]), 1)
         most = max(most, pearson[t])
     best, best_at = -np.inf, 0
-    for t in range(first, len(counts) - 1):
+    for t in range(1, len(counts) - 1):
         if pearson[t] > 0.4 * most:
             fit = likelihood(counts[t], sizes[t]) + likelihood(total - counts[t], n - sizes[t])
             if fit > best:
@@ -47,14 +48,20 @@ def likelihood(count: float, n: float) -> float:
 def dispersion_about(
     counts: Array, sizes: Array, first: int, last: int, base: float, rise: float
 ) -> tuple[float, int]:
-    """How many times a binomial's variance the segments have about a step or a ramp."""
-    squares, n_free = 0.0, -2 if first == last else -4
+    """How many times a binomial's variance the segments have about a step or a ramp.
+
+    Among many, a single segment that makes up most of that is a spike, and is left out.
+    """
+    squares, largest, n_free = 0.0, 0.0, -2 if first == last else -4
     for t in range(len(counts) - 1):
         size, support = sizes[t + 1] - sizes[t], base + rise * _climbed(t, first, last)
         variance = size * support * (1 - support)
         excess = counts[t + 1] - counts[t] - support * size
-        squares += excess * excess / max(variance, 1e-9 if first == last else 1.0)
+        square = excess * excess / max(variance, 1e-9 if first == last else 1.0)
+        squares, largest = squares + square, max(largest, square)
         n_free += size > 0
+    if n_free >= _MANY and 3 * largest > 2 * squares:
+        squares, n_free = squares - largest, n_free - 1
     return squares / max(n_free, 1), n_free
 
 

@@ -140,7 +140,7 @@ def _fit(
     for index in range(len(steps)):
         step, mark = steps[index], marks[index]
         counts, sizes = running(totals, step.itemset, mark.start, work)
-        at, g = likeliest(counts, sizes, max(mark.last - mark.start, 0) + 1, work[2])
+        at, g = likeliest(counts, sizes, work[2])
         step.start, step.at = mark.start, mark.start + at
         # A short level varies at least as much as the one before it did.
         step.dispersion = mark.dispersion if len(counts) <= MIN_SEGMENTS else 1

@@ -1,7 +1,6 @@
 """Watching a stream for the itemsets whose supports change. docs/findings.md states the rule."""
 
 import warnings
-from bisect import bisect_left
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import chain
@@ -19,6 +18,7 @@ from incmine.change import levels
 from incmine.change.contrast import DEFAULT_MAX_LENGTH, Bar
 from incmine.change.extents import Extent, Extents
 from incmine.change.findings import Finding, ItemTuple
+from incmine.change.rhythms import repeats, shifts
 from incmine.change.series import KEPT_SEGMENTS, MOST_WATCHED, Series, Sides
 from incmine.change.steps import (
     MIN_SEGMENTS,
@@ -44,6 +44,9 @@ GATHERED_ROWS = 1000  # the short segments of a long window are joined up to thi
 LEAST_COUNT = 10  # of a candidate; a step with fewer is not significant
 _PAUSE = 4  # segments between fresh candidates, since each lot is counted in all kept segments
 _CLOSER = 4.0  # standard errors by which the logarithm of an odds ratio must move
+_N_UNSETTLED = 24  # segments after a step, in which it may yet turn out to be an itemset's own
+_N_FOLLOWING = 3  # segments after an item's step, in which its supersets keep their levels
+_MOST_ROWS = 2**30  # in the kept segments, whose running counts have 32 bits
 _NUMBERS = "_n_until_review", "_n_paused", "_length", "_spread", "stop"
 _LOST = (
     "a result no longer holds its newest segment, so changes in it cannot be found: it was "
@@ -58,7 +61,6 @@ class Watcher:
 
     n_sides = 1
     _least_g = 14.0  # see `suspects`
-    _n_unsettled = 4  # segments after a step, in which it may yet turn out to be an itemset's own
 
     def __init__(self, bar: Bar) -> None:
         self.bar = bar
@@ -137,7 +139,7 @@ class Watcher:
     def _review(self, result: Result) -> None:
         """About once a window: watch what has been frequent, and forget what is too old."""
         series, extents = self._series, self._extents
-        n_in_window = series.now - bisect_left(extents, (result.start,))
+        n_in_window = series.now - extents.first_after(result.start)
         self._n_until_review = min(max(n_in_window, MIN_SEGMENTS), 2 * MIN_SEGMENTS)
         self._length = min(self._length + 1, DEFAULT_MAX_LENGTH)
         new = series.name(self._candidates(self._n_until_review, result))
@@ -146,9 +148,11 @@ class Watcher:
         if extents.clock:
             n_recent = series.now - extents.first_from(extents[-1].stop_time - 15 * DAY)
             n_kept = min(max(n_kept, n_recent), MOST_SEGMENTS)
+        if self.stop - extents[0].start > _MOST_ROWS:
+            n_kept = min(n_kept, series.now - extents.first_after(self.stop - _MOST_ROWS))
         n_kept = max(min(n_kept, most_bytes // series.totals[:, 0].nbytes), KEPT_SEGMENTS)
         n_old = max(series.now - n_kept, 0)
-        series.follow_items(series.now - self._n_unsettled + 1)
+        series.follow_items(series.now - _N_FOLLOWING)
         series.forget(n_old, series.now - n_kept // 2, most_bytes)
         series.admit(new)
         del extents[:n_old]
@@ -204,14 +208,15 @@ class Watcher:
         steps = best_steps(totals, which, marks[which], ratio, self._spread)
         series.dispersions[which] = steps["dispersion"]
         steps = steps[steps["log_p"] <= WORTH_A_LOOK]
-        for keep in self._are_sure, self._are_new:
-            steps = steps[keep(steps)] if len(steps) else steps
+        if len(steps):
+            steps = self._unusual(steps[self._are_sure(steps)])
         if not len(steps):
             return []
         is_own = self._are_own(steps)
-        settled = steps[~is_own & (series.now - steps["at"] >= self._n_unsettled)]
+        settled = steps[~is_own & (series.now - steps["at"] >= _N_UNSETTLED)]
         levels.restart(marks, settled["itemset"], settled["at"])
-        self._record(steps := steps[is_own])
+        steps = steps[is_own]
+        levels.record(marks, steps["itemset"], steps, self._n_waited)
         return self._ranked(steps, totals, self._items)
 
     def _are_sure(self, steps: Array) -> Array:
@@ -225,21 +230,40 @@ class Watcher:
             was_burst, log(self._look.alpha), self._step_levels(steps)
         )
 
-    def _are_new(self, steps: Array) -> Array:
-        """No step is that has a precedent, or that was reported and a level has reached over."""
-        marks, totals = self._series.marks, self._series.totals[0, : self._series.now + 1]
-        last, is_new = marks["last"][steps["itemset"]], ~levels.have_precedents(totals, steps)
-        is_known = is_new & (steps["start"] < last) & (steps["at"] <= last + 1)
-        levels.restart(marks, steps["itemset"][is_known], last[is_known])
-        return is_new & ~is_known
+    def _unusual(self, steps: Array) -> Array:
+        """The steps that have no precedent in their levels, and are part of no rhythm."""
+        totals = self._series.totals[0, : self._series.now + 1]
+        steps = steps[~levels.have_precedents(totals, steps)]
+        is_usual = np.zeros(len(steps), bool)
+        may_be = (self._series.marks["period"][steps["itemset"]] > 0) | bool(self._extents.clock)
+        for index in np.flatnonzero(may_be).tolist():
+            is_usual[index] = self._wait_for_rhythm(steps[index], totals, steps["itemset"][index])
+        return steps[~is_usual]
 
-    def _record(self, steps: Array) -> None:
-        """To and fro is a habit after the second time or, by the hour, after the first."""
-        series, clock = self._series, self._extents.clock
-        levels.record(series.marks, steps["itemset"], steps)
-        least = 2 if clock and clock.length < DAY else 4
-        if len(steps := steps[series.marks["n_steps"][steps["itemset"]] >= least]):
-            levels.reach_back(series.marks, steps, series.totals[0, : series.now + 1])
+    def _wait_for_rhythm(self, step: np.void, totals: Array, itemset: int) -> bool:
+        """Whether a step repeats the last round. Once it has come back too, a new level begins.
+
+        One that stays soon repeats that round no more, and is then reported with its own date.
+        """
+        marks, now = self._series.marks, self._series.now
+        mark, bounds = marks[itemset], (step["start"], step["at"], now)
+        if mark["n_turns"] % 2 and mark["direction"] != step["direction"]:
+            return False  # the end of what was reported
+        own = totals[:, [0, step["itemset"]]]
+        own[: mark["known"]] = own[mark["known"]]
+        if not any(
+            repeats(own, bounds, shift, -1) for shift in shifts(self._extents, mark["period"])
+        ):
+            return False
+        if levels.has_come_back(totals, step):
+            levels.restart(marks, np.array([itemset]), np.array([now - 1]))
+        return True
+
+    @property
+    def _n_waited(self) -> int:
+        """After a step. By the day, a new level needs a whole week to show its weekend."""
+        clock = self._extents.clock
+        return MIN_SEGMENTS if clock and clock.length == DAY else 2
 
     def _levels(self, which: Array) -> Array:
         """The largest p for these itemsets at one look, as logarithms."""

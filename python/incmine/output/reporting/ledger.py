@@ -1,8 +1,7 @@
 """The transactions of a report's stream, for true counts of whatever turns out to matter."""
 
-from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from itertools import chain, groupby
+from itertools import chain, groupby, product
 from operator import attrgetter
 
 import numpy as np
@@ -12,6 +11,7 @@ from incmine.arrays.packed import LARGE_PART, Packed, Parts, size_of, unpacked
 from incmine.change.extents import Extent, Extents
 from incmine.change.findings import Boundary, Finding, ItemTuple
 from incmine.change.levels import new_marks
+from incmine.change.rhythms import repeats, shifts
 from incmine.change.split import Split
 from incmine.change.steps import best_steps, findings_of
 from incmine.change.watcher import N_SEGMENTS
@@ -21,8 +21,6 @@ from incmine.results.segment import Segment
 from incmine.search.short import PAD, LineCounter
 
 MAX_SEGMENTS = 8192
-
-_N_TURNS = 5  # from one support to the other, that make a rhythm
 
 
 class Ledger:
@@ -95,31 +93,38 @@ class Ledger:
         for items, own in groupby(
             sorted(findings, key=lambda x: columns[x.items]), attrgetter("items")
         ):
+            measured: list[Finding] = []
+            own_totals = totals[:, [0, columns[items]]].astype(np.int32, order="C")
             stages, settled = _stages(own), 0  # the boundary at which the last move ended
             for stage, later in zip(stages, [*stages[1:], None], strict=True):
                 stop = min(len(self.extents), self._first_from(stage[-1].stop) + N_SEGMENTS)
                 if later:
                     stop = min(stop, self._first_from(_began(later[0])))
-                series = totals[: stop + 1, [0, columns[items]]].astype(np.int32, order="C")
                 start = max(self._first_from(stage[0].start), settled)
-                better = self._measured(stage, series, start, min_ratio)
-                reviewed += [better] if better else stage
-                settled = self._first_from((reviewed[-1].span or [reviewed[-1].at])[-1])
-        if self.split:
-            return reviewed
-        return [x for x in reviewed if not self._is_rhythm(x, totals[:, [0, columns[x.items]]])]
+                better = self._measured(stage, own_totals[: stop + 1], start, min_ratio)
+                measured += [better] if better else stage
+                settled = self._first_from((measured[-1].span or [measured[-1].at])[-1])
+            reviewed += measured if in_group else self._without_rhythms(measured, own_totals)
+        return reviewed
 
-    def _is_rhythm(self, finding: Finding, totals: Array) -> bool:
-        """Whether the itemset keeps going between the two supports, for about as long each time."""
-        start, at, stop = map(self._first_from, (finding.start, finding.at, finding.stop))
-        length = max(min(at - start, stop - at) // 2, 1)
-        sizes, counts = (totals[length:] - totals[:-length]).T
-        ways = (counts / sizes - finding.support_a) / (finding.support_b - finding.support_a)
-        sides = ways[abs(ways - 0.5) > 0.3] > 0.5
-        return int(np.count_nonzero(np.diff(sides))) >= _N_TURNS
+    def _without_rhythms(self, findings: list[Finding], totals: Array) -> list[Finding]:
+        """Of one itemset, those whose step is not one of three that are each a round apart."""
+        kept = []
+        for x in findings:
+            bounds = self._first_from(x.start), self._first_from(x.at), self._first_from(x.stop)
+            gaps = np.diff([self._first_from(y.at) for y in findings if y.is_rise == x.is_rise])
+            period = int(gaps.min()) if len(gaps) else 0
+            if period and (abs(gaps / period - np.round(gaps / period)) > 0.1).any():
+                period = 0
+            tries = product(shifts(self.extents, period), ((-2, -1), (-1, 1), (1, 2)))
+            if not any(
+                all(repeats(totals, bounds, shift, n) for n in pair) for shift, pair in tries
+            ):
+                kept.append(x)
+        return kept
 
     def _first_from(self, boundary: Boundary) -> int:
-        return bisect_left(self.extents, boundary[:1])
+        return self.extents.first_after(boundary.transaction)
 
     def _measured(
         self, stage: list[Finding], totals: Array, start: int, min_ratio: float
