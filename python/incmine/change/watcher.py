@@ -43,6 +43,7 @@ LEAST_ITEMS = 50  # that the correction assumes, since a rare item can become a 
 GATHERED_ROWS = 1000  # the short segments of a long window are joined up to this size
 LEAST_COUNT = 10  # of a candidate; a step with fewer is not significant
 _PAUSE = 4  # segments between fresh candidates, since each lot is counted in all kept segments
+_MANY = 5000  # itemsets, from which looking them all up is worth a pause too
 _CLOSER = 4.0  # standard errors by which the logarithm of an odds ratio must move
 _N_UNSETTLED = 24  # segments after a step, in which it may yet turn out to be an itemset's own
 _N_FOLLOWING = 3  # segments after an item's step, in which its supersets keep their levels
@@ -179,7 +180,7 @@ class Watcher:
             self._vocabulary.keys_of(result.labels),
         )
         new = unlisted(rows, keys, self._longest(result), self._series.table)
-        self._n_paused = _PAUSE if len(new) else 0
+        self._n_paused = _PAUSE if len(new) or rows.n_rows > _MANY else 0
         return with_subsets(new[: MOST_WATCHED // 100])
 
     def _longest(self, result: Result) -> int:

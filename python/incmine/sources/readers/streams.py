@@ -17,6 +17,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from incmine.base.errors import IncMineError, InputError
 from incmine.base.limits import poll_cancel
 from incmine.sources.readers.options import flag
@@ -299,7 +301,7 @@ def _chunks(content: Tap, name: str, encoding: str) -> Iterator[Chunk]:
         yield _only_text(chunk, name) if skip else chunk
         if end:
             rest.clear()
-            line += data.count(b"\n")
+            line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))  # for speed
         rest += data[end:]
         if fault:
             raise InputError(
