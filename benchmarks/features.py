@@ -11,6 +11,7 @@ import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from functools import cache, partial
 from typing import Any
 
@@ -116,7 +117,7 @@ def features(k: int) -> Iterator[tuple[str, str, Callable[[], Job]]]:
 
     n_groups = 50 * k
     size = f"{63 * n_groups:,} itemsets"
-    for name in "closed", "frequent", "maximal":
+    for name in "frequent", "maximal":
         yield f"result.{name}()", size, lambda name=name: lambda: getattr(fresh(n_groups), name)()
     for name in "to_dict", "to_arrow", "to_pandas":
         yield name, size, lambda name=name: getattr(groups(n_groups).closed(), name)
@@ -139,7 +140,12 @@ def storing(kind: Any, n: int) -> Job:
 
 def writing(writer: Any, result: incmine.Result) -> Job:
     found = result.closed()
-    return lambda: writer(io.BytesIO(), False).write(result, found)
+
+    def job() -> None:
+        with closing(writer(io.BytesIO(), False)) as out:
+            out.write(result, found)
+
+    return job
 
 
 def seconds(job: Job) -> float:
