@@ -175,10 +175,8 @@ class Watcher:
         if self._n_paused > 0:
             return self._series.lines[:0]
         least = max(result.min_count + 2 * sqrt(result.min_count), LEAST_COUNT)
-        rows, keys = (
-            result.stored.reaching(ceil(least)).itemsets,
-            self._vocabulary.keys_of(result.labels),
-        )
+        rows = result.stored.reaching(ceil(least)).itemsets
+        keys = self._vocabulary.keys_of(result.labels)
         new = unlisted(rows, keys, self._longest(result), self._series.table)
         self._n_paused = _PAUSE if len(new) or rows.n_rows > _MANY else 0
         return with_subsets(new[: MOST_WATCHED // 100])
@@ -223,13 +221,10 @@ class Watcher:
     def _are_sure(self, steps: Array) -> Array:
         """Whether a burst has ended is one question, and not one among all possible itemsets."""
         marks = self._series.marks[steps["itemset"]]
-        was_burst = (marks["direction"] > 0) & (steps["direction"] < 0)
-        was_burst &= (steps["start"] == marks["last"]) & (
-            steps["at"] - marks["last"] < MIN_SEGMENTS
-        )
-        return steps["log_p"] <= np.where(
-            was_burst, log(self._look.alpha), self._step_levels(steps)
-        )
+        is_end = (marks["direction"] > 0) & (steps["direction"] < 0)
+        is_soon = (steps["start"] == marks["last"]) & (steps["at"] - marks["last"] < MIN_SEGMENTS)
+        bars = np.where(is_end & is_soon, log(self._look.alpha), self._step_levels(steps))
+        return steps["log_p"] <= bars
 
     def _unusual(self, steps: Array) -> Array:
         """The steps that have no precedent in their levels, and are part of no rhythm."""
@@ -308,19 +303,16 @@ class Watcher:
         both, item, rest, n = (
             totals[stop, x] - totals[start, x] for x in (which[:, None], items, rests, 0)
         )
-        cells = (
-            np.array(np.broadcast_arrays(both, n - item - rest + both, item - both, rest - both))
-            + 0.5
-        )
+        table = both, n - item - rest + both, item - both, rest - both
+        cells = np.array(np.broadcast_arrays(*table)) + 0.5
         high, low = np.log(cells[0] * cells[1] / (cells[2] * cells[3]))
         least = np.maximum(log(self.bar.min_ratio), _CLOSER * np.sqrt((1 / cells).sum(axis=(0, 1))))
         return ((high - low < least) & (items > 0)).sum(axis=1) == 0
 
     def _items(self, itemset: int) -> ItemTuple:
         keys = (key for key in self._series.lines[itemset].tolist() if key != PAD)
-        return tuple(
-            sorted((self._vocabulary.labels.get(key, key) for key in keys), key=item_order)
-        )
+        labels = (self._vocabulary.labels.get(key, key) for key in keys)
+        return tuple(sorted(labels, key=item_order))
 
     def _ranked(
         self, steps: Array, totals: Array, items_of: Callable[[int], ItemTuple]
