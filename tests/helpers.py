@@ -1,5 +1,6 @@
 """Small tools that several test files share."""
 
+import json
 import sys
 from pathlib import Path
 
@@ -22,6 +23,17 @@ def data_file(name):
 def mine(arguments):
     """Run `incmine mine` in this process."""
     return CliRunner().invoke(main, f"mine {arguments}", catch_exceptions=False)
+
+
+def run(command, status=0):
+    """Run an `incmine` command in this process, which must end with this status."""
+    done = CliRunner().invoke(main, command, catch_exceptions=False)
+    assert done.exit_code == status, done.output
+    return done
+
+
+def write_jsonl(name, rows):
+    Path(name).write_text("".join(json.dumps(row) + "\n" for row in rows))
 
 
 def baskets(text):

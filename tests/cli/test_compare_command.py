@@ -8,11 +8,9 @@ from pathlib import Path
 import openpyxl
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 
 import incmine
-from helpers import COMMAND, data_file
-from incmine.cli import main
+from helpers import COMMAND, data_file, run, write_jsonl
 
 A = [["tea", "bun"]] * 60 + [["bun"]] * 20 + [["=1+1"]] * 20
 B = [["tea", "bun"]] * 10 + [["bun"]] * 90
@@ -21,18 +19,8 @@ B = [["tea", "bun"]] * 10 + [["bun"]] * 90
 @pytest.fixture(autouse=True)
 def in_a_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    write("a.jsonl", A)
-    write("b.jsonl", B)
-
-
-def write(name, rows):
-    Path(name).write_text("".join(json.dumps(row) + "\n" for row in rows))
-
-
-def run(command, status=0):
-    done = CliRunner().invoke(main, command, catch_exceptions=False)
-    assert done.exit_code == status, done.output
-    return done
+    write_jsonl("a.jsonl", A)
+    write_jsonl("b.jsonl", B)
 
 
 def records(arguments):
@@ -105,7 +93,7 @@ def test_standard_input_and_checkpoints():
 
 
 def test_a_checkpoint_is_split_by_a_condition_on_its_items():
-    write("all.jsonl", [[*x, "status=500"] for x in A] + [[*x, "status=200"] for x in B])
+    write_jsonl("all.jsonl", [[*x, "status=500"] for x in A] + [[*x, "status=200"] for x in B])
     run("mine all.jsonl --checkpoint all.incmine")
     for condition in "=500", "=500,503", "!=200":
         assert counts(f"all.incmine --split status{condition}") == FOUND
@@ -115,8 +103,8 @@ def test_a_checkpoint_is_split_by_a_condition_on_its_items():
 def test_one_input_in_several_files_is_divided_by_a_field_or_a_time():
     before = {"status": 500, "time": "2024-03-01T23:59:59+01:00"}
     after = {"status": 200, "time": "2024-03-02T00:00:00+01:00"}
-    write("1.jsonl", [before | {"items": items} for items in A])
-    write("2.jsonl", [after | {"items": items} for items in B])
+    write_jsonl("1.jsonl", [before | {"items": items} for items in A])
+    write_jsonl("2.jsonl", [after | {"items": items} for items in B])
     for division in (
         "--split Status=500,503",
         "--split status!=200",
@@ -163,14 +151,14 @@ def test_a_product_or_a_field_on_one_side_is_a_difference():
     Path("b.csv").write_text("tea,jam\n" + "1,0\n0,1\n" * 20)
     assert counts("a.csv b.csv") == [("bun", 20, 0)]
     events = people(0, 100).to_dict("records")
-    write("a.jsonl", events)
-    write("b.jsonl", [event | {"error": "disk"} for event in events])
+    write_jsonl("a.jsonl", events)
+    write_jsonl("b.jsonl", [event | {"error": "disk"} for event in events])
     assert counts("a.jsonl b.jsonl") == [("error=disk", 0, 100)]
 
 
 def test_a_number_in_a_text_file_is_the_text_in_json():
     Path("a.dat").write_text("39 7\n39\n" * 30)
-    write("b.jsonl", [["39", "7"], ["39"]] * 30)
+    write_jsonl("b.jsonl", [["39", "7"], ["39"]] * 30)
     assert counts("a.dat b.jsonl") == counts("b.jsonl a.dat") == []
 
 

@@ -8,10 +8,9 @@ from pathlib import Path
 
 import openpyxl
 import pytest
-from click.testing import CliRunner
 
 import incmine
-from incmine.cli import main
+from helpers import run, write_jsonl
 from incmine.output import workbook
 
 OLD, NEW = [["tea", "milk"]] * 4 + [["Coffee"]] * 3, [["beer", "=1+1"]] * 2 + [["Coffee"], [7]]
@@ -22,17 +21,7 @@ BASKETS = OLD * 20 + RARE + NEW * 25
 @pytest.fixture(autouse=True)
 def in_a_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    write("b.jsonl", BASKETS)
-
-
-def write(name, baskets):
-    Path(name).write_text("".join(json.dumps(basket) + "\n" for basket in baskets))
-
-
-def run(command, status=0):
-    done = CliRunner().invoke(main, command, catch_exceptions=False)
-    assert done.exit_code == status, done.output
-    return done
+    write_jsonl("b.jsonl", BASKETS)
 
 
 def records(command):
@@ -82,7 +71,9 @@ def test_top_with_no_support_is_the_true_top():
 
 
 def test_a_top_that_cannot_be_filled_names_a_threshold_that_works():
-    write("wide.jsonl", [*BASKETS, *[[n, -n] for n in range(200, 230)] * 2, list(range(100, 150))])
+    write_jsonl(
+        "wide.jsonl", [*BASKETS, *[[n, -n] for n in range(200, 230)] * 2, list(range(100, 150))]
+    )
     command = "mine wide.jsonl --show rules --significant --top 20 --alpha 1e-9"
     error = run(command, 1).stderr
     assert "use incmine rules" in error
@@ -150,7 +141,9 @@ def test_a_workbook_has_readable_cells_and_no_formula():
     assert book["rules"]["D2"].number_format == "0.00%"
     assert "246 transactions" in book["about"]["A1"].value
 
-    write("odd.jsonl", [[item] for item in ["#N/A", "=A1", "@x", "a\x07", "a_x0041_", 10**18]])
+    write_jsonl(
+        "odd.jsonl", [[item] for item in ["#N/A", "=A1", "@x", "a\x07", "a_x0041_", 10**18]]
+    )
     run("mine odd.jsonl -l 3 -w 1 --every-slide -o odd.xlsx")
     cells = openpyxl.load_workbook("odd.xlsx")["itemsets"]["A"][1:]
     assert {cell.data_type for cell in cells} == {"s"}
@@ -159,7 +152,7 @@ def test_a_workbook_has_readable_cells_and_no_formula():
 
 
 def test_what_a_workbook_cannot_hold_is_refused(monkeypatch):
-    write("long.jsonl", [["x" * 40_000]])
+    write_jsonl("long.jsonl", [["x" * 40_000]])
     assert "32,767 characters" in run("mine long.jsonl -o x.xlsx", 1).stderr
     monkeypatch.setattr(workbook, "MOST_ROWS", 2)
     assert "an Excel sheet holds 2 rows" in run("mine b.jsonl -o x.xlsx", 1).stderr
@@ -167,7 +160,7 @@ def test_what_a_workbook_cannot_hold_is_refused(monkeypatch):
 
 
 def test_a_page_has_every_row_as_text():
-    write("many.jsonl", [[f"<b>{n}"] for n in range(50)])
+    write_jsonl("many.jsonl", [[f"<b>{n}"] for n in range(50)])
     run("mine many.jsonl -s 1% -o x.html")
     page = Path("x.html").read_text()
     assert page.startswith("<!DOCTYPE html>") and page.endswith("</html>\n")

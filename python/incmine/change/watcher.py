@@ -310,9 +310,8 @@ class Watcher:
         return ((high - low < least) & (items > 0)).sum(axis=1) == 0
 
     def _items(self, itemset: int) -> ItemTuple:
-        keys = (key for key in self._series.lines[itemset].tolist() if key != PAD)
-        labels = (self._vocabulary.labels.get(key, key) for key in keys)
-        return tuple(sorted(labels, key=item_order))
+        line = self._series.lines[itemset]
+        return tuple(sorted(self._vocabulary.labels_of(line[line != PAD]).tolist(), key=item_order))
 
     def _ranked(
         self, steps: Array, totals: Array, items_of: Callable[[int], ItemTuple]

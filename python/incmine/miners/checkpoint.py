@@ -10,18 +10,20 @@ from collections.abc import Container, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from incmine.base.errors import CheckpointError, InputError
 from incmine.base.snapshot import part_of, prefixed
-from incmine.change.tracking import ChangeTracker
 from incmine.data.batch import Batch
 from incmine.miners.base import Miner, load_with_state, save_with_state
 from incmine.miners.known import KnownInput, transaction_hashes
 from incmine.miners.named import NamedInput
 from incmine.sources.readers.findings import FIRST_RULES
+
+if TYPE_CHECKING:
+    from incmine.change.tracking import ChangeTracker
 
 MAX_INPUTS = 10_000
 SECONDS_BETWEEN_SAVES = 0.25  # at least; an untuned guess
@@ -85,6 +87,8 @@ class Checkpoint:
         miner, state = load_with_state(path)
         checkpoint, notes = cls(miner, path), state["notes"]
         if tracked := part_of(state, "tracker"):
+            from incmine.change.tracking import ChangeTracker  # only a monitor needs its kernels
+
             checkpoint.tracker = ChangeTracker(tracked["kind"], split=tracked["split"])
             checkpoint.tracker.restore(tracked)
         if isinstance(notes, dict):
@@ -92,16 +96,16 @@ class Checkpoint:
                 checkpoint._restore(notes)
         return checkpoint
 
-    def track(self, tracker: ChangeTracker) -> None:
+    def track(self, tracker: "ChangeTracker") -> None:
         """Keep a tracker with the miner. It takes over from one that was saved."""
-        for name, flag in (("kind", "--show"), ("split", "--split")) if self.tracker else ():
-            if (had := getattr(self.tracker, name)) != getattr(tracker, name):
-                made = f"without {flag}" if had is None else f"with {flag} {had}"
-                raise CheckpointError(
-                    f"{self.path} was made {made}; do the same, or give another checkpoint"
-                )
-        if self.tracker:
-            tracker.take_over(self.tracker)
+        if saved := self.tracker:
+            for name, flag in ("kind", "--show"), ("split", "--split"):
+                if (had := getattr(saved, name)) != getattr(tracker, name):
+                    made = f"without {flag}" if had is None else f"with {flag} {had}"
+                    raise CheckpointError(
+                        f"{self.path} was made {made}; do the same, or give another checkpoint"
+                    )
+            tracker.take_over(saved)
         self.tracker = tracker
 
     def _restore(self, notes: dict[str, Any]) -> None:

@@ -142,14 +142,11 @@ class Chronicle:
     def _count(self, itemsets: list[ItemTuple], in_group: bool) -> None:
         """In each window that the ledger has whole."""
         ledger, keys = self._ledger, [(items, in_group) for items in itemsets]
-        totals, sizes = (
-            ledger.totals(itemsets, in_group=in_group),
-            ledger.totals([], in_group=False),
-        )
+        totals, sizes = ledger.totals(itemsets, in_group=in_group), ledger.sizes()
         starts = ledger.boundaries(kept.point.start for kept in self._kept)
         stops = ledger.boundaries(kept.point.stop for kept in self._kept)
         for kept, start, stop in zip(self._kept, starts, stops, strict=True):
-            if 0 <= start <= stop and sizes[stop, 0] - sizes[start, 0] == kept.point.n_transactions:
+            if 0 <= start <= stop and sizes[stop] - sizes[start] == kept.point.n_transactions:
                 total, *counts = (totals[stop] - totals[start]).tolist()
                 kept.counts.update((key, (n, total)) for key, n in zip(keys, counts, strict=True))
 

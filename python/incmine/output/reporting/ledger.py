@@ -1,13 +1,13 @@
 """The transactions of a report's stream, for true counts of whatever turns out to matter."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain, groupby, product
-from operator import attrgetter
+from itertools import chain, product
 
 import numpy as np
 
 from incmine.arrays.jit import Array
 from incmine.arrays.packed import LARGE_PART, Packed, Parts, size_of, unpacked
+from incmine.arrays.rows import offsets_of
 from incmine.change.extents import Extent, Extents
 from incmine.change.findings import Boundary, Finding, ItemTuple
 from incmine.change.levels import new_marks
@@ -73,6 +73,10 @@ class Ledger:
             counts[:] = counter.counts(sides[in_group])
         return totals.cumsum(axis=0)
 
+    def sizes(self) -> Array:
+        """The transactions that are here before each boundary."""
+        return offsets_of([extent.stop - extent.start for extent in self.extents])
+
     def boundaries(self, transactions: Iterable[int]) -> Array:
         """The boundary that comes after so many transactions, or -1 if there is none here."""
         places = {extent.stop: at for at, extent in enumerate(self.extents, 1)}
@@ -87,25 +91,31 @@ class Ledger:
         Each is measured again up to the itemset's next one, and the stages of a slow change become
         one finding. Outside a group, those that turn out to be a rhythm are left out.
         """
-        itemsets = list(dict.fromkeys(finding.items for finding in findings))
-        columns = {items: column for column, items in enumerate(itemsets, 1)}
-        totals, reviewed = self.totals(itemsets, in_group=in_group), []
-        for items, own in groupby(
-            sorted(findings, key=lambda x: columns[x.items]), attrgetter("items")
-        ):
-            measured: list[Finding] = []
-            own_totals = totals[:, [0, columns[items]]].astype(np.int32, order="C")
-            stages, settled = _stages(own), 0  # the boundary at which the last move ended
-            for stage, later in zip(stages, [*stages[1:], None], strict=True):
-                stop = min(len(self.extents), self._first_from(stage[-1].stop) + N_SEGMENTS)
-                if later:
-                    stop = min(stop, self._first_from(_began(later[0])))
-                start = max(self._first_from(stage[0].start), settled)
-                better = self._measured(stage, own_totals[: stop + 1], start, min_ratio)
-                measured += [better] if better else stage
-                settled = self._first_from((measured[-1].span or [measured[-1].at])[-1])
+        by_items: dict[ItemTuple, list[Finding]] = {}
+        for finding in findings:
+            by_items.setdefault(finding.items, []).append(finding)
+        totals, reviewed = self.totals(list(by_items), in_group=in_group), []
+        for column, own in enumerate(by_items.values(), 1):
+            own_totals = totals[:, [0, column]].astype(np.int32, order="C")
+            measured = self._in_hindsight(own, own_totals, min_ratio)
             reviewed += measured if in_group else self._without_rhythms(measured, own_totals)
         return reviewed
+
+    def _in_hindsight(
+        self, findings: list[Finding], totals: Array, min_ratio: float
+    ) -> list[Finding]:
+        """Those of one itemset, each measured from the end of the move before it to the next."""
+        measured: list[Finding] = []
+        stages, settled = _stages(findings), 0
+        for stage, later in zip(stages, [*stages[1:], None], strict=True):
+            stop = min(len(self.extents), self._first_from(stage[-1].stop) + N_SEGMENTS)
+            if later:
+                stop = min(stop, self._first_from(_began(later[0])))
+            start = max(self._first_from(stage[0].start), settled)
+            better = self._measured(stage, totals[: stop + 1], start, min_ratio)
+            measured += [better] if better else stage
+            settled = self._first_from((measured[-1].span or [measured[-1].at])[-1])
+        return measured
 
     def _without_rhythms(self, findings: list[Finding], totals: Array) -> list[Finding]:
         """Of one itemset, those whose step is not one of three that are each a round apart."""
