@@ -18,7 +18,7 @@ from incmine.miners.clocked import ClockedMiner
 from incmine.results.display import plural
 from incmine.sources.readers.growing import LivePipe, PipeSoFar
 from incmine.sources.readers.reader import Reader
-from incmine.sources.readers.watching import Watch, current_watch, watching
+from incmine.sources.readers.watching import current_watch, previewing
 
 _QUIET = 0.5  # seconds of silence, after which no older rows are taken to be on their way
 _RECEIPT_PAUSE = 30  # the most seconds that the wall clock waits for an open basket's next row
@@ -162,7 +162,7 @@ class PipeFeed:
         self._n_previewed, baskets = len(start), []
         times: list[int] = []
         reader = self._reader(PipeSoFar(self.pipe.name, bytes(start)), self._decisions)
-        with watching(Watch(current_watch().skip and (lambda *_: None))) as watch:
+        with previewing() as watch:
             batches: list[Batch] = []
             with suppress(InputError):  # a bad row is reported when the pipe's reader meets it
                 for batch in reader:

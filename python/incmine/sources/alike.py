@@ -76,16 +76,13 @@ class Pair:
 
     def _second(self, source: Iterable[Batch]) -> Iterator[Batch]:
         """In a's spelling: a text file has the integer 39 where JSON may have the text."""
-        from incmine.sources.readers.items import text_item
+        from incmine.sources.readers.items import spelled_item
 
-        def plain(item: Item) -> Item | None:
-            return text_item(item) if isinstance(item, str) else item
-
-        spellings = {plain(item): item for item in sorted(self._items, key=repr)}
+        spellings = {spelled_item(item): item for item in sorted(self._items, key=repr)}
         has_items = has_common = False
         for batch in source:
             codes, items = batch.distinct()
-            same = [x if x in self._items else spellings.get(plain(x), x) for x in items]
+            same = [x if x in self._items else spellings.get(spelled_item(x), x) for x in items]
             has_items |= bool(items)
             has_common = has_common or not self._items.isdisjoint(same)
             if same == items:

@@ -58,14 +58,17 @@ class ColumnRule(NamedTuple):
         is_text = self.use == "text" or (self.use == "number" and _is_padded(value))
         if not is_text and (number := _number(value, self.has_decimal_comma)) is not None:
             if self.use == "bins":
-                return self.bin_names()[bisect_right(self.edges, number)]
+                return self._bin_name(bisect_right(self.edges, number))
             value = number if abs(number) < 2**53 else value
         return None if (text := value_text(value)) is None else f"{self.name}={text}"
 
     def bin_names(self) -> list[str]:
-        ends = list(map(value_text, self.edges))
-        lows = ["(-inf", *(f"[{end}" for end in ends)]
-        return [f"{self.name}={a}, {b})" for a, b in zip(lows, [*ends, "inf"], strict=True)]
+        return [self._bin_name(at) for at in range(len(self.edges) + 1)]
+
+    def _bin_name(self, at: int) -> str:
+        low = f"[{value_text(self.edges[at - 1])}" if at else "(-inf"
+        high = value_text(self.edges[at]) if at < len(self.edges) else "inf"
+        return f"{self.name}={low}, {high})"
 
 
 def column_rule(

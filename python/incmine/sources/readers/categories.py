@@ -26,7 +26,7 @@ from incmine.sources.readers.attributes import (
 from incmine.sources.readers.blocks import Block, ColumnItems, InputTable, TextBlock, joined
 from incmine.sources.readers.guessing.names import is_code
 from incmine.sources.readers.guessing.plans import Plan, listed, question
-from incmine.sources.readers.items import RowError, text_item
+from incmine.sources.readers.items import RowError, spelled_item
 from incmine.sources.readers.options import Options, flag
 from incmine.sources.readers.watching import current_watch
 
@@ -258,7 +258,7 @@ class Categories:
         if rule.use == "label":  # as 0.1.0 spelled a value
             if isinstance(value, float) and value.is_integer():
                 value = int(value)
-            value = text_item(value) if isinstance(value, str) else value
+            value = spelled_item(value)
             return None if cols.is_padding(value) or value == "?" else rule.item(value)
         if rule.use == "text" and type(value) is str and value.strip("?") and value in MISSING:
             note = f"{self.table.name}: {value} in {rule.name} is read as a missing value"

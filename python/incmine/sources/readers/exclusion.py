@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 
 from incmine.data.batch import Item
 from incmine.data.nearest import Lookout, absence
-from incmine.sources.readers.items import text_item
+from incmine.sources.readers.items import spelled_item, text_item
 from incmine.sources.readers.options import flag
 
 
@@ -12,7 +12,7 @@ class Exclusions(Lookout):
     """A text is also found as the item that it spells."""
 
     def __init__(self, excluded: frozenset[Item]) -> None:
-        self._spelled = {x: text_item(x) if isinstance(x, str) else x for x in excluded}
+        self._spelled = {x: spelled_item(x) for x in excluded}
         super().__init__(excluded)
 
     def see_items(self, items: Collection[Item]) -> None:

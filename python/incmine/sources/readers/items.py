@@ -86,6 +86,11 @@ def text_item(cell: str) -> Item | None:
     return text or None
 
 
+def spelled_item(value: Any) -> Item | None:
+    """A text as the item that it spells, and anything else as it is."""
+    return text_item(value) if isinstance(value, str) else value
+
+
 def amount(cell: Any) -> float | None:
     """A number, as far as its sign goes: commas may be decimal or stand between thousands."""
     try:

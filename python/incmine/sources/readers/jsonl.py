@@ -26,7 +26,7 @@ from incmine.sources.readers.marking import Marker
 from incmine.sources.readers.options import Options, flag
 from incmine.sources.readers.streams import MAX_LINE_BYTES, Chunk, Text
 from incmine.sources.readers.tables import read_table
-from incmine.sources.readers.watching import Watch, current_watch, watching
+from incmine.sources.readers.watching import current_watch, previewing
 
 MAX_FIELDS = 10_000
 _ARROW_FIELDS = 500  # pyarrow fills a column for each field in every row of a chunk
@@ -68,7 +68,7 @@ def _numbered(name: str, values: list[Any]) -> TypedBlock:
 
 
 def _lines_table(text: Text, sample: Chunk, options: Options) -> InputTable:
-    with watching(Watch(current_watch().skip and (lambda *_: None))):  # bad lines come again
+    with previewing():
         first = next(_parsed(text.name, [sample], dict), None)
     if first is None:
         raise InputError(f"{text.name}: none of its first lines is a JSON object")
@@ -116,7 +116,7 @@ class _Fields:
         *,
         is_pipe: bool,
     ) -> InputTable:
-        with watching(Watch(current_watch().skip and (lambda *_: None))):
+        with previewing():
             sample = next(self.from_python([first.head(SAMPLE_ROWS)]), first.head(0))
             table = InputTable(self.name, kind, self.names, sample, blocks, is_pipe)
             for wanted in options.sought:  # a field that the user names may come later

@@ -1,7 +1,7 @@
 """What a command learns from the readers beside transactions: bad rows, and the open basket."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
@@ -37,6 +37,11 @@ def watching(watch: Watch) -> Iterator[Watch]:
         yield watch
     finally:
         _watch.reset(token)
+
+
+def previewing() -> AbstractContextManager[Watch]:
+    """For rows that will be read again: bad ones that are to be skipped are not reported yet."""
+    return watching(Watch(current_watch().skip and (lambda *_: None)))
 
 
 def current_watch() -> Watch:
